@@ -1,0 +1,1 @@
+"""The numerical side of forecasting: arrays and frames in, distributions out, no Django."""

@@ -1,0 +1,35 @@
+"""What is known about a network of bridges that share one rating scale."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from assets.scale import Scale
+
+SERIES = ["bridge", "component"]
+NUMERIC_FACTS = [
+    "year_built", "year_rebuilt", "adt", "truck_pct", "deck_area_m2", "length_m", "max_span_m", "spans",
+    "nhs", "latitude", "longitude",
+]  # fmt: skip
+CODED_FACTS = ["region", "material", "design", "owner", "road_class", "county", "district", "status"]
+
+
+@dataclass(frozen=True)
+class History:
+    """`bridge` is an integer key in every frame.
+
+    ratings: bridge, component, year, rating. One row for each series and year in which it was inspected.
+    facts:   bridge, year, NUMERIC_FACTS (NaN if unknown) and CODED_FACTS ('' if unknown; Coding Guide
+             codes such as material '3' and design '19', or an agency's own words). One row for each year
+             in which facts were reported. Every bridge has at least one, rated or not.
+    absent:  bridge, component, year: inspections that found no such component.
+    factors: region, year, name, value: yearly non-bridge factors, matched on the `region` fact.
+    """
+
+    scale: Scale
+    ratings: pd.DataFrame
+    facts: pd.DataFrame
+    absent: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=[*SERIES, "year"]))
+    factors: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame(columns=["region", "year", "name", "value"])
+    )
