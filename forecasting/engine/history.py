@@ -1,8 +1,9 @@
 """What is known about a network of bridges that share one rating scale."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
+from numpy.typing import NDArray
 
 from assets.scale import Scale
 
@@ -33,3 +34,12 @@ class History:
     factors: pd.DataFrame = field(
         default_factory=lambda: pd.DataFrame(columns=["region", "year", "name", "value"])
     )
+
+    def until(self, year: int) -> "History":
+        """What was on record at the end of `year`. A bridge whose facts all came later has none."""
+        frames = {name: getattr(self, name) for name in ("ratings", "facts", "absent", "factors")}
+        return replace(self, **{name: frame[frame["year"] <= year] for name, frame in frames.items()})
+
+    def only(self, bridges: NDArray) -> "History":
+        frames = {name: getattr(self, name) for name in ("ratings", "facts", "absent")}
+        return replace(self, **{name: frame[frame["bridge"].isin(bridges)] for name, frame in frames.items()})

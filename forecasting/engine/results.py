@@ -13,6 +13,15 @@ Progress = Callable[[float, str], None]
 """Called with the share done, 0 to 1, and the current step in words. It may raise to cancel."""
 
 
+def silent(share: float, step: str) -> None:
+    """Progress that nobody is watching."""
+
+
+def stage(progress: Progress, start: float, end: float) -> Progress:
+    """Progress of a step that takes up the share from `start` to `end` of the whole."""
+    return lambda share, step: progress(start + share * (end - start), step)
+
+
 @dataclass(frozen=True)
 class Options:
     model: str = "best"
@@ -28,9 +37,12 @@ class Outlooks:
 
     series:  one row for each series, sorted by bridge: bridge, component, last_year, last_rating (NaN if
              never rated), method (the model that really made it), curve and new_curve (indices into the
-             run's no-work matrices: for the component as it is, and once it is replaced).
+             run's no-work matrices: for the component as it is, and once it is replaced), work_year (a
+             build or rebuild since the last inspection, else NaN) and absent (a later inspection found
+             no such component).
     upkeep, no_work: chances by [series, year - first_year, state]. A series' `last_year` holds its
-             starting state, and earlier years are all zero.
+             starting state, and earlier years are all zero. The starting state is the last rating, or
+             an estimate if there is none or work was done since.
     """
 
     series: pd.DataFrame

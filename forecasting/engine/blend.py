@@ -1,0 +1,72 @@
+"""The weights of `best`: a mixture of the models, chosen by backtest and drawn toward a sound default."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+
+from forecasting.engine.forecaster import FULL_BPM_WEIGHT
+from forecasting.engine.scores import cdf_errors
+
+DEFAULT_WEIGHTS = {"tdnn": 0.75, "markov": 0.25}
+DEFAULT_BPM_SHARE = 0.5
+CAUTION_BRIDGES = 20.0
+"""Moving all the weight to another model must gain about this share of the CRPS, over the bridges tested."""
+LEAST_CAUTION = 0.02
+SMALLEST_WEIGHT = 0.05
+
+
+@dataclass(frozen=True)
+class Blend:
+    weights: dict[str, float] = field(default_factory=DEFAULT_WEIGHTS.copy)
+    bpm_share: float = DEFAULT_BPM_SHARE
+    """The share of the network with generated history against the one without."""
+
+    @classmethod
+    def choose(cls, chances: dict[str, NDArray], position: NDArray, bridges: int) -> "Blend":
+        """From each model's chances [case, state], `tdnn_no_bpm` among them."""
+        caution = LEAST_CAUTION + CAUTION_BRIDGES / max(bridges, 1)
+        pair = [chances["tdnn"], chances["tdnn_no_bpm"]]
+        share = _mixture(pair, position, np.array([DEFAULT_BPM_SHARE, 1 - DEFAULT_BPM_SHARE]), caution / 8)[0]
+        share = round(float(share), 1)
+        models = cls(bpm_share=share)._models(chances)
+        default = np.array([DEFAULT_WEIGHTS.get(name, 0.0) for name in models])
+        weights = _mixture(list(models.values()), position, default, caution)
+        weights = np.where(weights < SMALLEST_WEIGHT, 0, weights)
+        weights = (weights / weights.sum()).round(2)
+        weights[weights.argmax()] += 1 - weights.sum()
+        return cls(
+            {name: round(float(weight), 2) for name, weight in zip(models, weights, strict=True) if weight},
+            share,
+        )
+
+    @property
+    def bpm_weight(self) -> float:
+        return round(self.bpm_share * FULL_BPM_WEIGHT, 3)
+
+    def mix(self, chances: dict[str, NDArray]) -> NDArray:
+        models = self._models(chances)
+        return np.sum([weight * models[name] for name, weight in self.weights.items()], axis=0)
+
+    def _models(self, chances: dict[str, NDArray]) -> dict[str, NDArray]:
+        models = {name: values for name, values in chances.items() if name != "tdnn_no_bpm"}
+        return models | {
+            "tdnn": self.bpm_share * chances["tdnn"] + (1 - self.bpm_share) * chances["tdnn_no_bpm"]
+        }
+
+
+def _mixture(chances: list[NDArray], position: NDArray, default: NDArray, caution: float) -> NDArray:
+    """Minimise relative CRPS + caution * |weights - default|^2 / 2. The CRPS is quadratic in the weights."""
+    errors = np.array([cdf_errors(values, position).ravel() for values in chances])
+    gram = errors @ errors.T
+    gram /= max(default @ gram @ default, 1e-12)
+    result = minimize(
+        lambda weights: weights @ gram @ weights + caution * ((weights - default) ** 2).sum() / 2,
+        default,
+        method="SLSQP",
+        bounds=[(0, 1)] * len(default),
+        constraints={"type": "eq", "fun": lambda weights: weights.sum() - 1},
+        options={"ftol": 1e-10},
+    )
+    return result.x.clip(0, 1) if result.success else default

@@ -1,0 +1,69 @@
+"""The table that a time-delay network reads: a window of delayed ratings, then the facts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from forecasting.engine.features import (
+    PEERS,
+    WINDOW,
+    Columns,
+    Scaler,
+    Vocabulary,
+    as_table,
+    is_measure,
+    rating_columns,
+    window_columns,
+)
+from forecasting.engine.level import Level
+from forecasting.engine.panel import Panel, notch
+
+
+@dataclass(frozen=True)
+class Inputs:
+    table: NDArray[np.float32]
+    """[record, column], unscaled."""
+    channels: int
+    drivers: NDArray[np.str_]
+    standardise: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, panel: Panel, records: NDArray, vocabulary: Vocabulary, level: Level | None) -> "Inputs":
+        """Only what was known at each record enters. With a `level`, its generated history is a channel."""
+        window = window_columns(panel, records)
+        rows, year = panel.facts[records], panel.year[records]
+        facts = vocabulary.columns(panel.inventory, panel.component[records], rows, year)
+        generated = _add_generated(panel, records, level, facts, window) if level else {}
+        static = facts | rating_columns(panel, records) | generated
+        drivers = np.array([driver for part in (*window, static) for driver, _ in part])
+        standardise = np.array([False] * (WINDOW * len(window[0])) + is_measure(static))
+        return cls(as_table(*window, static), len(window[0]), drivers, standardise)
+
+    def scaler(self) -> Scaler:
+        return Scaler.fit(self.table, self.standardise)
+
+
+def _add_generated(
+    panel: Panel, records: NDArray, level: Level, facts: Columns, window: list[Columns]
+) -> Columns:
+    """Put the ratings that age, facts and factors alone imply into the window, and rank the real one.
+
+    The full backward model also looks at later inspections, which would tell a network its own targets.
+    """
+    inventory, states = panel.inventory, np.arange(panel.scale.size)
+    rows, year, state = panel.facts[records], panel.year[records], panel.state[records]
+    now = level.from_columns(facts, inventory.age(rows, year))
+    earliest = year - np.fmin(panel.direction * (WINDOW - 1), inventory.age(rows, year)).astype(np.int64)
+    dated = level.vocabulary.dated_columns(inventory, rows, earliest)
+    then = level.from_columns(facts | dated, inventory.age(rows, earliest))
+    path = np.linspace(then @ states, now @ states, WINDOW) - panel.position[records]
+    for columns, lead in zip(window, path / notch(panel.scale), strict=True):
+        columns[PEERS, "generated"] = lead
+    worse, better = (now * (states < state[:, None])).sum(1), (now * (states > state[:, None])).sum(1)
+    return {
+        (PEERS, "lead"): path[-1],
+        (PEERS, "worse"): np.log(worse + 0.02),
+        (PEERS, "better"): np.log(better + 0.02),
+        (PEERS, "same"): np.log(1.02 - worse - better),
+    }

@@ -1,0 +1,108 @@
+"""The time-delay network and the transition model that it steers.
+
+The network does not output ratings. For each series it shifts the log-odds of the *moves* of a fitted
+Markov chain (small and large falls, small and large rises), and that chain is rolled forward. So it starts
+as good as the chain and stays on the scale at any horizon. All members of an ensemble run in one tensor.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from forecasting.engine.chain import Chain
+from forecasting.engine.features import WINDOW
+from forecasting.engine.prior import rows_to_one
+from forecasting.engine.runtime import Weights, random_layer, tensor
+
+CHANNELS, HIDDEN, CLASSES = 12, 48, 2
+DELAY_LAYERS = WINDOW.bit_length() - 1
+EFFECTS = 5
+"""Shifts of each move: lasting, while in the starting state, once above it, early on, in alternate years."""
+EARLY_YEARS = 3.0
+FADE_YEARS = 15.0
+"""Beyond the longest horizon trained on, the shifts fade toward the chain with this time constant."""
+
+
+def move_masks(size: int) -> NDArray[np.bool_]:
+    """Which [move, from, to] belong to each kind of move."""
+    rise = -np.subtract.outer(np.arange(size), np.arange(size))
+    edges = [1, 2, size] if size <= 20 else [1, size / 40, size / 12, size]
+    bands = list(pairwise(edges))
+    return np.array([(sign * rise >= low) & (sign * rise < high) for sign in (-1, 1) for low, high in bands])
+
+
+def initial_weights(rng: np.random.Generator, members: int, channels: int, facts: int, size: int) -> dict:
+    """Weights with which every member gives (nearly) the chain."""
+    moves = len(move_masks(size))
+    weights = {}
+    for layer in range(DELAY_LAYERS):
+        weights[f"delay{layer}"] = random_layer(rng, members, 2 * (CHANNELS if layer else channels), CHANNELS)
+        weights[f"delay{layer}_bias"] = np.zeros((members, 1, CHANNELS))
+    outputs = CLASSES * (EFFECTS * moves + 1)
+    return weights | {
+        "hidden": random_layer(rng, members, CHANNELS + facts, HIDDEN),
+        "hidden_bias": np.zeros((members, 1, HIDDEN)),
+        "mix": random_layer(rng, members, HIDDEN, HIDDEN),
+        "mix_bias": np.zeros((members, 1, HIDDEN)),
+        "head": np.zeros((members, HIDDEN, outputs)),
+        "head_bias": rng.normal(0, 0.1, (members, 1, outputs)),
+        "generated_bias": np.zeros((members, 1, outputs)),
+    }
+
+
+def shifts(weights: Weights, inputs: Tensor) -> Tensor:
+    """The head's outputs [member, series, output] from inputs [member, series, window and then facts].
+
+    Only the newest output of the dilated convolutions (kernel 2; dilation 1, 2, 4) is used, so each layer
+    simply joins neighbouring pairs of the one below, with the same weights at every delay.
+    """
+    members, count, _ = inputs.shape
+    width = WINDOW * weights["delay0"].shape[1] // 2
+    signal = inputs[..., :width]
+    for layer in range(DELAY_LAYERS):
+        kernel = weights[f"delay{layer}"]
+        pairs = signal.reshape(members, -1, kernel.shape[1])
+        signal = torch.baddbmm(weights[f"delay{layer}_bias"], pairs, kernel).tanh()
+    joined = torch.cat([signal.view(members, count, -1), inputs[..., width:]], -1)
+    hidden = torch.baddbmm(weights["hidden_bias"], joined, weights["hidden"]).tanh()
+    hidden = hidden + torch.nn.functional.gelu(torch.baddbmm(weights["mix_bias"], hidden, weights["mix"]))
+    return torch.baddbmm(weights["head_bias"], hidden, weights["head"])
+
+
+class Transitions:
+    """A chain split into the odds of each move against staying, and where each move lands."""
+
+    def __init__(self, chain: Chain, trained_years: int) -> None:
+        self.size = chain.matrices.shape[-1]
+        self.trained_years = trained_years
+        parts = chain.matrices[:, None] * move_masks(self.size)
+        staying = np.diagonal(chain.matrices, axis1=1, axis2=2)
+        self.odds = tensor(parts.sum(-1) / staying[:, None].clip(1e-4))
+        self.landing = tensor(rows_to_one(parts.sum(0)).reshape(-1, self.size).T)
+
+    def roll(self, outputs: Tensor, component: Tensor, state: Tensor, steps: int) -> Iterator[Tensor]:
+        """Chances [member, state, series] in each year, from `shifts` and each [member, series]' start."""
+        members, count, _ = outputs.shape
+        outputs = outputs.transpose(1, 2).contiguous().view(members, -1, CLASSES, count)
+        shares = outputs[:, :1].softmax(2)
+        effects = 4 * (outputs[:, 1:] / 4).tanh().view(members, EFFECTS, -1, 1, CLASSES, count)
+        lasting, at_start, above_start, early, alternate = effects.unbind(1)
+        offset = torch.arange(self.size, device=state.device)[:, None, None] - state[:, None, None]
+        here, above = (offset == 0).float(), (offset > 0).float()
+        base = self.odds[component].permute(0, 2, 3, 1)[:, :, :, None].contiguous()
+        by_state = 1 + at_start.expm1() * here[:, None] + above_start.expm1() * above[:, None]
+        odds = base * by_state
+        chances = here * shares
+        for step in range(steps):
+            by_year = (lasting + early * np.exp(-step / EARLY_YEARS) + alternate * (-0.8) ** step).exp()
+            rates = odds * by_year
+            if step >= self.trained_years:
+                rates = torch.lerp(base, rates, np.exp((self.trained_years - 1 - step) / FADE_YEARS))
+            staying = chances / (1 + rates.sum(1))
+            leaving = (rates * staying[:, None]).view(members, -1, CLASSES * count)
+            chances = staying + torch.bmm(self.landing.expand(members, -1, -1), leaving).view_as(staying)
+            yield chances.sum(2)

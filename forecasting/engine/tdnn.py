@@ -1,0 +1,113 @@
+"""The time-delay neural network as a forecaster, and what drives each of its forecasts."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from forecasting.engine import ensemble
+from forecasting.engine.baselines import Markov
+from forecasting.engine.ensemble import Ensemble, Examples
+from forecasting.engine.features import FIXED, Vocabulary
+from forecasting.engine.forecaster import Evidence, Forecast
+from forecasting.engine.generated import YEARS
+from forecasting.engine.inputs import Inputs
+from forecasting.engine.level import Level
+from forecasting.engine.panel import WIDTH, Panel, notch
+from forecasting.engine.results import Progress
+from forecasting.engine.storage import stored
+
+DRIVER_YEARS = 10
+MOST_PEERS = 30_000
+MOST_GENERATED = 30_000
+
+
+@stored
+@dataclass(frozen=True)
+class Tdnn:
+    vocabulary: Vocabulary
+    level: Level | None
+    network: Ensemble | None
+    """None where there was too little to learn from; the Markov chain then stands in."""
+    typical: NDArray[np.float32]
+    """Mean inputs by [peer group, column]."""
+
+    @classmethod
+    def fit(cls, evidence: Evidence, progress: Progress) -> "Tdnn":
+        panel, rng = evidence.panel, np.random.default_rng([evidence.seed, 3])
+        vocabulary = Vocabulary.of(panel.inventory)
+        level = evidence.bpm.level if evidence.bpm and evidence.bpm_weight else None
+        horizon = ensemble.training_horizon(panel)
+        sources: list[tuple[Panel, NDArray, float | None]] = [
+            (panel, ensemble.training_origins(panel, horizon, rng), None)
+        ]
+        if level and evidence.generated:
+            sources.append((*_lengthened(panel, evidence.generated.usable, rng), evidence.bpm_weight))
+        sources = [source for source in sources if len(source[1])]
+        if sum(len(origins) for _, origins, _ in sources) < ensemble.FEWEST_EXAMPLES:
+            return cls(vocabulary, None, None, np.empty((0, 0), np.float32))
+
+        parts = []
+        for source, origins, worth in sources:
+            progress(0, "Preparing the time-delay network")
+            inputs = Inputs.of(source, origins, vocabulary, level)
+            parts.append(Examples.of(source, origins, inputs.table, horizon, worth))
+        examples = sum(parts[1:], parts[0])
+        scaler = replace(inputs, table=examples.inputs).scaler()
+        network = ensemble.train(
+            examples, scaler, inputs.channels, evidence.chain, panel, evidence.effort, rng, progress
+        )
+        peers = np.sort(rng.permutation(panel.latest)[:MOST_PEERS])
+        table = pd.DataFrame(Inputs.of(panel, peers, vocabulary, level).table)
+        means = (
+            table.groupby(_peer_group(panel, peers)).mean().reindex(range(WIDTH * 10)).fillna(table.mean())
+        )
+        return cls(vocabulary, level, network, means.to_numpy(np.float32))
+
+    def predict(self, evidence: Evidence, records: NDArray, steps: int) -> Forecast:
+        if self.network is None:
+            return Markov(evidence.chain).predict(evidence, records, steps)
+        panel, records = evidence.panel.around(records)
+        inputs = Inputs.of(panel, records, self.vocabulary, self.level)
+        chances = self.network.predict(inputs.table, panel.component[records], panel.state[records], steps)
+        return Forecast(chances, np.full(len(records), "tdnn"))
+
+    def drivers(self, panel: Panel, records: NDArray) -> dict[str, NDArray[np.float64]]:
+        """By driver, the points that it adds to each series' expected position DRIVER_YEARS on.
+
+        That is the forecast less the one made with the driver's inputs set to their mean among peers: the
+        same component at about the same rating. Drivers interact, so the effects need not add up.
+        """
+        network = self.network
+        if network is None or not len(records):
+            return {}
+        panel, records = panel.around(records)
+        inputs = Inputs.of(panel, records, self.vocabulary, self.level)
+        typical = self.typical[_peer_group(panel, records)]
+
+        def expected(table: NDArray) -> NDArray[np.float64]:
+            chances = network.predict(table, panel.component[records], panel.state[records], DRIVER_YEARS)
+            return chances[:, -1] @ np.arange(float(panel.scale.size))
+
+        actual = expected(inputs.table)
+        varied = set(inputs.drivers[network.scaler.high > network.scaler.low].tolist()) - {FIXED}
+        return {
+            driver: actual - expected(np.where(inputs.drivers == driver, typical, inputs.table))
+            for driver in sorted(varied)
+        }
+
+
+def _peer_group(panel: Panel, records: NDArray) -> NDArray[np.int64]:
+    return panel.component[records] * 10 + np.rint(panel.position[records] / notch(panel.scale)).astype(
+        np.int64
+    )
+
+
+def _lengthened(panel: Panel, drawn: Panel, rng: np.random.Generator) -> tuple[Panel, NDArray[np.int64]]:
+    """The panel with one generated inspection before each bridge's first, and the records that adds."""
+    lead = rng.integers(2, YEARS + 1, len(panel.inventory.keys))[drawn.bridge]
+    early = drawn.select(drawn.year == panel.year[panel.timeline.first(drawn.series)] - lead)
+    joined = panel.joined(early)
+    origins = joined.timeline.first(early.series)
+    return joined, np.sort(rng.permutation(origins)[:MOST_GENERATED])
