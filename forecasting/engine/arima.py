@@ -19,7 +19,7 @@ FEWEST_RATINGS = 5
 REPAIR = 1.5
 """A rise of this many notches is a repair, and the series starts anew there."""
 POOLED_WORTH = 10.0
-"""A series' own variance is averaged with the pooled one, which counts as this many ratings."""
+"""A series' own model is averaged with the pooled one, which counts as this many ratings."""
 PRIOR_STEPS = 20.0
 TREND_DAMPING = 0.9
 """A series' own trend gives way to the pooled one by this factor a year."""
@@ -66,13 +66,14 @@ class Arima:
             part[panel.component[records], None] for part in (self.drift, self.variance)
         )
         own, change, variance, growth = forecast_shapes(values, noise, steps)
-        count = np.isfinite(values).sum(1, keepdims=True) * own[:, None]
-        variance = (count * variance[:, None] + POOLED_WORTH * pooled_variance) / (count + POOLED_WORTH)
-        trust = own[:, None] * TREND_DAMPING ** np.arange(steps)
+        count = (np.isfinite(values) / (1 + noise)).sum(1, keepdims=True) * own[:, None]
+        share = count / (count + POOLED_WORTH)
+        variance = share * variance[:, None] + (1 - share) * pooled_variance
+        trust = share * TREND_DAMPING ** np.arange(steps)
         yearly = trust * np.diff(change, prepend=0) + (1 - trust) * pooled_drift
         # A fitted model can claim that its errors never grow; none is held surer than half a random walk.
         walk = np.arange(1, steps + 1)
-        growth = np.where(own[:, None], growth.clip(walk / 2, walk * 2), walk)
+        growth = walk + share * (growth.clip(walk / 2, walk * 2) - walk)
         mean = (panel.position[records, None] + yearly.cumsum(1)).clip(0, panel.scale.size - 1)
         return mean, np.sqrt(variance * growth), own
 

@@ -7,13 +7,16 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from forecasting.engine.forecaster import FULL_BPM_WEIGHT
-from forecasting.engine.scores import cdf_errors
+from forecasting.engine.scores import cdf_errors, crps
 
 DEFAULT_WEIGHTS = {"tdnn": 0.75, "markov": 0.25}
-DEFAULT_BPM_SHARE = 0.5
-CAUTION_BRIDGES = 20.0
-"""Moving all the weight to another model must gain about this share of the CRPS, over the bridges tested."""
-LEAST_CAUTION = 0.02
+DEFAULT_BPM_SHARE = 1.0
+LEAST_CAUTION, CAUTION_BRIDGES = 0.15, 20.0
+"""The pull toward the default is LEAST_CAUTION + CAUTION_BRIDGES / bridges tested. It never vanishes, as
+the years tested are one draw of inspection practice and budgets however many bridges there are."""
+CONTENDER = 1.05
+"""Other models join only if their own CRPS is within this ratio of the best. A poor model can seem to help
+a mixture by narrowing it in calm years, and then costs dearly in the others."""
 SMALLEST_WEIGHT = 0.05
 
 
@@ -28,9 +31,16 @@ class Blend:
         """From each model's chances [case, state], `tdnn_no_bpm` among them."""
         caution = LEAST_CAUTION + CAUTION_BRIDGES / max(bridges, 1)
         pair = [chances["tdnn"], chances["tdnn_no_bpm"]]
-        share = _mixture(pair, position, np.array([DEFAULT_BPM_SHARE, 1 - DEFAULT_BPM_SHARE]), caution / 8)[0]
+        share = _mixture(pair, position, np.array([DEFAULT_BPM_SHARE, 1 - DEFAULT_BPM_SHARE]), caution / 20)[
+            0
+        ]
         share = round(float(share), 1)
         models = cls(bpm_share=share)._models(chances)
+        errors = {name: crps(values, position).mean() for name, values in models.items()}
+        worst_allowed = CONTENDER * min(errors.values())
+        models = {
+            name: models[name] for name in models if name in DEFAULT_WEIGHTS or errors[name] <= worst_allowed
+        }
         default = np.array([DEFAULT_WEIGHTS.get(name, 0.0) for name in models])
         weights = _mixture(list(models.values()), position, default, caution)
         weights = np.where(weights < SMALLEST_WEIGHT, 0, weights)

@@ -69,8 +69,8 @@ class Bpm:
         reversed_prior = rows_to_one(between_rebuilds.matrices.mean(0).T * ages.chances[-1])
         inputs = Inputs.of(mirrored, origins, level.vocabulary, level)
         backward = ensemble.train(
-            Examples.of(mirrored, origins, inputs.table, horizon), inputs.scaler(), inputs.channels,
-            Chain.fit(mirrored, prior=reversed_prior), mirrored, effort, rng,
+            Examples.of(mirrored, origins, inputs.table, horizon), inputs,
+            Chain.fit(mirrored, prior=reversed_prior), 1.0, effort.halved(), rng,
             lambda share, _: progress(0.15 + 0.85 * share, "Training the backward network"),
         )  # fmt: skip
         return cls(level, between_rebuilds, backward)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from forecasting.engine.credit import credibility, recency
 from forecasting.engine.panel import WIDTH, Panel
-from forecasting.engine.prior import matrix_for_ages, rows_to_one
+from forecasting.engine.prior import is_fine, matrix_for_ages, rows_to_one
 from forecasting.engine.storage import stored
 
 PRIOR_YEARS = 40.0
@@ -97,7 +97,7 @@ def _maximise(counts: NDArray, prior: NDArray, prior_years: float) -> NDArray[np
 def _borrow(moves: NDArray, prior: NDArray, prior_years: float) -> NDArray[np.float64]:
     """The prior for each row. On a fine scale it also holds the moves of nearby states, shifted."""
     size = len(prior)
-    if size <= 20:
+    if not is_fine(size):
         return prior
     states, reach = np.arange(size), round(size / 25)
     nearby = prior * prior_years / 4

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from forecasting.engine.panel import Panel, notch
 
-HALF_LIFE = 5.0
+HALF_LIFE = 4.0
 """Years in which a record loses half its weight: inspection practice and budgets drift."""
 SMALLEST_COHORT = 30
 USUAL_RISES, SUSPECT_RISES = 0.02, 0.06

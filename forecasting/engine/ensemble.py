@@ -10,8 +10,10 @@ from torch import Tensor
 from forecasting.engine.chain import LONGEST_GAP, Chain
 from forecasting.engine.credit import credibility, recency
 from forecasting.engine.features import WINDOW, Scaler
-from forecasting.engine.network import Transitions, initial_weights, shifts
-from forecasting.engine.panel import Panel, notch
+from forecasting.engine.inputs import Inputs
+from forecasting.engine.network import Transitions, initial_weights, learnt_shifts, shifts
+from forecasting.engine.panel import Panel
+from forecasting.engine.prior import is_fine
 from forecasting.engine.results import Progress
 from forecasting.engine.runtime import Weights, arrays, one_thread, tensor, tensors
 from forecasting.engine.storage import stored
@@ -24,7 +26,11 @@ BATCH, EPOCHS, FEWEST_STEPS = 256, 6, 60
 LEARNING_RATE, WEIGHT_DECAY = 0.01, 0.3
 FOLDS = 8
 """Each member leaves out one such share of the bridges, on which the strength of the shifts is set."""
-STRENGTHS = (0.0, 0.3, 0.6, 0.8, 1.0)
+STRENGTHS = (0.0, 0.2, 0.4, 0.55, 0.7, 0.85, 1.0)
+ENSEMBLE_GAIN = 1.15
+"""The members' errors partly cancel, so together they need less damping than each does alone."""
+UNCHECKED_STRENGTH = 0.1
+"""The strength where there are too few observed examples to set it."""
 
 
 @dataclass(frozen=True)
@@ -32,8 +38,12 @@ class Effort:
     members: int
     steps: int
 
+    def halved(self) -> "Effort":
+        """About half the work."""
+        return Effort(max(2, self.members // 2), self.steps * 3 // 4)
 
-FULL, QUICK = Effort(members=4, steps=400), Effort(members=2, steps=200)
+
+FULL, QUICK = Effort(members=8, steps=500), Effort(members=3, steps=250)
 
 
 @dataclass(frozen=True)
@@ -45,8 +55,8 @@ class Examples:
     component: NDArray[np.int64]
     state: NDArray[np.int64]
     generated: NDArray[np.float32]
-    targets: NDArray[np.float32]
-    """Position by [example, years ahead - 1]."""
+    targets: NDArray[np.int64]
+    """State by [example, years ahead - 1]."""
     weights: NDArray[np.float32]
     """Shaped like `targets`, and 0 in years with no inspection."""
 
@@ -59,8 +69,9 @@ class Examples:
         example, later = ranges(origins + 1, last + 1)
         cells = example, panel.time[later] - panel.time[origins[example]] - 1
         doubt = np.log(credibility(panel)).cumsum()
-        targets, weights = np.zeros((2, len(origins), horizon), np.float32)
-        targets[cells] = panel.position[later]
+        targets = np.zeros((len(origins), horizon), np.int64)
+        weights = np.zeros(targets.shape, np.float32)
+        targets[cells] = panel.state[later]
         weights[cells] = recency(panel)[later] * np.exp(doubt[later] - doubt[origins[example]]) * (worth or 1)
         generated = np.full(len(origins), worth is not None, np.float32)
         starts = panel.bridge[origins], panel.component[origins], panel.state[origins]
@@ -106,42 +117,62 @@ class Ensemble:
 
 
 def train(
-    examples: Examples, scaler: Scaler, channels: int, chain: Chain, panel: Panel, effort: Effort,
-    rng: np.random.Generator, progress: Progress,
+    examples: Examples, inputs: Inputs, chain: Chain, pull: float, effort: Effort, rng: np.random.Generator,
+    progress: Progress,
 ) -> Ensemble:  # fmt: skip
-    """Minimise the weighted CRPS of every later rating, so uneven intervals need no interpolation."""
-    trained_years = int(np.flatnonzero(examples.weights.any(0)).max()) + 1
-    loss = _Loss(examples, scaler, Transitions(chain, trained_years), notch(panel.scale))
-    facts = examples.inputs.shape[1] - WINDOW * channels
-    weights = tensors(initial_weights(rng, effort.members, channels, facts, panel.scale.size))
-    fold = rng.permutation(examples.bridge.max() + 1)[examples.bridge] % FOLDS
-    steps = int(np.clip(EPOCHS * len(fold) / BATCH, FEWEST_STEPS, effort.steps))
-    worth = examples.weights.sum(1, dtype=np.float64)
-    draws = np.array(
-        [_draw(worth * (fold != member), steps * BATCH, rng) for member in range(effort.members)]
-    )
+    """Fit every later rating of each example, so uneven intervals need no interpolation.
 
-    decayed = [value.requires_grad_() for name, value in weights.items() if "bias" not in name]
-    biases = [value.requires_grad_() for name, value in weights.items() if "bias" in name]
-    groups = [{"params": decayed, "weight_decay": WEIGHT_DECAY}, {"params": biases, "weight_decay": 0.0}]
-    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+    `inputs` describes the examples' columns, and `pull` is the share of the level network's pull to apply.
+    """
+    if is_fine(chain.matrices.shape[-1]):
+        effort = effort.halved()
+    trained_years = int(np.flatnonzero(examples.weights.any(0)).max()) + 1
+    scaler = Scaler.fit(examples.inputs, inputs.standardise)
+    loss = _Loss(examples, scaler, Transitions(chain, trained_years))
+    facts, size = examples.inputs.shape[1] - WINDOW * inputs.channels, loss.transitions.size
+    weights = tensors(initial_weights(rng, effort.members, inputs.channels, facts, size, pull))
+    left_out = rng.permutation(examples.bridge.max() + 1)[examples.bridge] % FOLDS == np.c_[: effort.members]
+    steps = int(np.clip(EPOCHS * len(examples.bridge) / BATCH, FEWEST_STEPS, effort.steps))
+    worth = examples.weights.sum(1, dtype=np.float64)
     with one_thread():
-        for step in range(steps):
-            if step % 20 == 0:
-                progress(step / steps, "Training the time-delay network")
-            for group in optimiser.param_groups:
-                group["lr"] = LEARNING_RATE * min((step + 1) / 15, 1) * (1 - step / steps)
-            optimiser.zero_grad()
-            loss(weights, draws[:, step * BATCH : (step + 1) * BATCH]).backward()
-            optimiser.step()
-        held_out = np.array(
-            [_draw(worth * (fold == member), 8 * BATCH, rng) for member in range(effort.members)]
+        _descend(
+            weights, loss, np.array([_draw(worth * ~out, steps * BATCH, rng) for out in left_out]), progress
         )
         with torch.no_grad():
-            strength = min(STRENGTHS, key=lambda strength: float(loss(weights, held_out, strength)))
+            observed = worth * (1 - examples.generated)
+            if np.count_nonzero(observed) >= FEWEST_EXAMPLES:
+                held_out = np.array([_draw(observed * out, 8 * BATCH, rng) for out in left_out])
+                strength = min(STRENGTHS, key=lambda strength: float(loss(weights, held_out, strength)))
+                strength = min(1.0, strength * ENSEMBLE_GAIN)
+            else:
+                # Generated history can say which components are fast, but not how fast the network is.
+                sample = loss.inputs[:: 1 + len(worth) // 4_000].expand(effort.members, -1, -1)
+                weights["head_bias"] -= learnt_shifts(weights, sample).mean(1, keepdim=True)
+                strength = UNCHECKED_STRENGTH
     fitted = arrays(weights)
     fitted |= {name: fitted[name] * np.float32(strength) for name in ("head", "head_bias")}
     return Ensemble(chain, scaler, fitted, trained_years)
+
+
+def _descend(weights: Weights, loss: "_Loss", draws: NDArray, progress: Progress) -> None:
+    learnt = {name: value.requires_grad_() for name, value in weights.items() if name != "pull"}
+    groups = [
+        {
+            "params": [value for name, value in learnt.items() if "bias" not in name],
+            "weight_decay": WEIGHT_DECAY,
+        },
+        {"params": [value for name, value in learnt.items() if "bias" in name], "weight_decay": 0.0},
+    ]
+    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+    steps = batches(draws.shape[1], BATCH)
+    for step, batch in enumerate(steps):
+        if step % 10 == 0:
+            progress(step / len(steps), "Training the time-delay network")
+        for group in optimiser.param_groups:
+            group["lr"] = LEARNING_RATE * min((step + 1) / 15, 1) * (1 - step / len(steps))
+        optimiser.zero_grad()
+        loss(weights, draws[:, batch]).backward()
+        optimiser.step()
 
 
 def _draw(worth: NDArray, count: int, rng: np.random.Generator) -> NDArray[np.int64]:
@@ -152,27 +183,29 @@ def _draw(worth: NDArray, count: int, rng: np.random.Generator) -> NDArray[np.in
 
 
 class _Loss:
-    """Mean CRPS, in notches, of examples that were drawn in proportion to their total weight."""
+    """Mean error of examples that were drawn in proportion to their total weight."""
 
-    def __init__(self, examples: Examples, scaler: Scaler, transitions: Transitions, unit: float) -> None:
-        self.transitions, self.unit = transitions, unit
+    def __init__(self, examples: Examples, scaler: Scaler, transitions: Transitions) -> None:
+        self.transitions = transitions
         self.inputs = tensor(scaler(examples.inputs))
         self.component, self.state = tensor(examples.component), tensor(examples.state)
         self.generated, self.targets = tensor(examples.generated), tensor(examples.targets)
         self.weights = tensor(examples.weights / examples.weights.sum(1, keepdims=True).clip(1e-20))
-        self.running_sum = tensor(np.tri(transitions.size))
-        self.upper_edges = tensor(np.arange(1.0, transitions.size + 1)[:, None])
+        self.cumulative = tensor(np.tri(transitions.size))
 
     def __call__(self, weights: Weights, chosen: NDArray, strength: float = 1.0) -> Tensor:
         """`chosen` holds each member's examples, [member, example]."""
         rows, years = tensor(chosen), self.transitions.trained_years
+        scaled = weights | {name: strength * weights[name] for name in ("head", "head_bias")}
         # Generated pasts hold no rebuilds. A bias of their own keeps that out of real forecasts.
-        outputs = strength * shifts(weights, self.inputs[rows])
-        outputs = outputs + self.generated[rows, None] * weights["generated_bias"]
+        outputs = shifts(scaled, self.inputs[rows]) + self.generated[rows, None] * weights["generated_bias"]
         rolled = self.transitions.roll(outputs, self.component[rows], self.state[rows], years)
-        below = self.running_sum @ torch.stack(list(rolled))
-        targets, worth = (
-            values[rows][..., :years].permute(2, 0, 1) for values in (self.targets, self.weights)
-        )
-        truth = (self.upper_edges - targets.contiguous()[:, :, None]).clamp(0, 1)
-        return ((below - truth).square().sum(2) * worth).sum() / (rows.shape[1] * self.unit)
+        targets = self.targets[rows]
+        errors = [self._error(chances, targets[..., step]) for step, chances in enumerate(rolled)]
+        return (torch.stack(errors, -1) * self.weights[rows][..., :years]).sum() / rows.shape[1]
+
+    def _error(self, chances: Tensor, target: Tensor) -> Tensor:
+        """Log-likelihood, or on a fine scale, where that rewards only exact hits, CRPS."""
+        if is_fine(self.transitions.size):
+            return (self.cumulative @ chances - self.cumulative.T[target].mT).square().sum(1)
+        return -(chances.gather(1, target[:, None])[:, 0] + 1e-3).log()

@@ -17,11 +17,17 @@ Columns = dict[tuple[str, str], NDArray]
 
 WINDOW = 8
 AGE, WORK, TRAFFIC, SIZE, TYPE = "Age", "Work history", "Traffic", "Size", "Material and design"
-PLACE, OWNER, STATUS, FACTORS = "Location", "Owner", "Posting or closure", "Regional factors"
+PLACE, REGION, OWNER, STATUS, FACTORS = (
+    "Location",
+    "Region",
+    "Owner",
+    "Posting or closure",
+    "Regional factors",
+)
 OWN, OTHERS, PEERS, FIXED = "Rating history", "Other components", "Condition of similar bridges", ""
 CODE_DRIVERS = {
     "material": TYPE, "design": TYPE, "road_class": TRAFFIC, "owner": OWNER, "status": STATUS,
-    "region": PLACE, "county": PLACE, "district": PLACE,
+    "region": REGION, "county": PLACE, "district": PLACE,
 }  # fmt: skip
 MOST_CODES, FEWEST_BRIDGES = 30, 15
 

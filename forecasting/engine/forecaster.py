@@ -15,7 +15,7 @@ from forecasting.engine.panel import Panel
 from forecasting.engine.results import Progress, stage
 from forecasting.engine.storage import stored
 
-FULL_BPM_WEIGHT = 0.3
+FULL_BPM_WEIGHT = 0.1
 """The most that a generated rating is worth, where an observed one is worth 1."""
 
 

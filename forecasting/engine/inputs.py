@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from forecasting.engine.features import (
     PEERS,
+    PLACE,
     WINDOW,
     Columns,
-    Scaler,
     Vocabulary,
     as_table,
     is_measure,
@@ -23,7 +23,7 @@ from forecasting.engine.panel import Panel, notch
 @dataclass(frozen=True)
 class Inputs:
     table: NDArray[np.float32]
-    """[record, column], unscaled."""
+    """[record, column], unscaled. With a level network, its two pulls come last."""
     channels: int
     drivers: NDArray[np.str_]
     standardise: NDArray[np.bool_]
@@ -35,13 +35,12 @@ class Inputs:
         rows, year = panel.facts[records], panel.year[records]
         facts = vocabulary.columns(panel.inventory, panel.component[records], rows, year)
         generated = _add_generated(panel, records, level, facts, window) if level else {}
-        static = facts | rating_columns(panel, records) | generated
+        # How fast a locality's ratings have moved reflects its inspectors of the day, and does not carry on.
+        lasting = {key: values for key, values in facts.items() if key[0] != PLACE}
+        static = lasting | rating_columns(panel, records) | generated
         drivers = np.array([driver for part in (*window, static) for driver, _ in part])
         standardise = np.array([False] * (WINDOW * len(window[0])) + is_measure(static))
         return cls(as_table(*window, static), len(window[0]), drivers, standardise)
-
-    def scaler(self) -> Scaler:
-        return Scaler.fit(self.table, self.standardise)
 
 
 def _add_generated(
@@ -60,10 +59,5 @@ def _add_generated(
     path = np.linspace(then @ states, now @ states, WINDOW) - panel.position[records]
     for columns, lead in zip(window, path / notch(panel.scale), strict=True):
         columns[PEERS, "generated"] = lead
-    worse, better = (now * (states < state[:, None])).sum(1), (now * (states > state[:, None])).sum(1)
-    return {
-        (PEERS, "lead"): path[-1],
-        (PEERS, "worse"): np.log(worse + 0.02),
-        (PEERS, "better"): np.log(better + 0.02),
-        (PEERS, "same"): np.log(1.02 - worse - better),
-    }
+    down, up = level.pull(now, state, notch(panel.scale)).T.astype(np.float32)
+    return {(PEERS, "lead"): path[-1], (PEERS, "down"): down, (PEERS, "up"): up}

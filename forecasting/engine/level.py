@@ -1,6 +1,6 @@
 """The core of the Backward Prediction Model: ratings from age, the bridge's facts and non-bridge factors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -10,7 +10,7 @@ from torch import Tensor
 from forecasting.engine.chain import Chain
 from forecasting.engine.features import Columns, Scaler, Vocabulary, as_table, is_measure
 from forecasting.engine.inventory import Inventory
-from forecasting.engine.panel import Panel
+from forecasting.engine.panel import Panel, notch
 from forecasting.engine.prior import by_age, rows_to_one
 from forecasting.engine.results import Progress
 from forecasting.engine.runtime import Weights, arrays, one_thread, random_layer, tensor, tensors
@@ -56,6 +56,8 @@ class Level:
     vocabulary: Vocabulary
     scaler: Scaler
     weights: dict[str, NDArray]
+    usual_pull: NDArray[np.float64]
+    """The mean of the uncentred `pull` by [state, direction]."""
 
     @classmethod
     def fit(cls, panel: Panel, ages: AgeTable, rng: np.random.Generator, progress: Progress) -> "Level":
@@ -87,7 +89,12 @@ class Level:
                 logits = base[batch] + _tilt(weights, inputs[batch]) @ bumps
                 torch.nn.functional.cross_entropy(logits, state[batch]).backward()
                 optimiser.step()
-        return cls(ages, vocabulary, scaler, arrays(weights))
+        level = cls(ages, vocabulary, scaler, arrays(weights), np.zeros((panel.scale.size, 2)))
+        states = panel.state[records]
+        pull = level.pull(level.from_columns(columns, inventory.age(rows, year)), states, notch(panel.scale))
+        sums = np.zeros_like(level.usual_pull)
+        np.add.at(sums, states, pull)
+        return replace(level, usual_pull=sums / np.bincount(states, minlength=len(sums)).clip(1)[:, None])
 
     def chances(
         self, inventory: Inventory, component: NDArray, rows: NDArray, year: NDArray
@@ -104,6 +111,18 @@ class Level:
                 base.shape[1]
             )
         return rows_to_one(base * np.exp(tilt.cpu().numpy()))
+
+    def pull(self, chances: NDArray, state: NDArray, unit: float) -> NDArray[np.float64]:
+        """[row, (down, up)]: the log-odds that a similar component is rated below, or above, `state`.
+
+        They are taken against being within half a `unit` of it, and are 0 for the average one in that state.
+        """
+        lead = np.arange(chances.shape[1]) - state[:, None]
+        below, above, near = (
+            (chances * side).sum(1) + 0.02
+            for side in (lead < -unit / 2, lead > unit / 2, np.abs(lead) <= unit / 2)
+        )
+        return np.log(np.column_stack([below / near, above / near])) - self.usual_pull[state]
 
 
 def _row(age: NDArray) -> NDArray[np.int64]:

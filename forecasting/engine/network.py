@@ -15,10 +15,11 @@ from torch import Tensor
 
 from forecasting.engine.chain import Chain
 from forecasting.engine.features import WINDOW
-from forecasting.engine.prior import rows_to_one
+from forecasting.engine.prior import is_fine, rows_to_one
 from forecasting.engine.runtime import Weights, random_layer, tensor
 
-CHANNELS, HIDDEN, CLASSES = 12, 48, 2
+CHANNELS, HIDDEN = 12, 48
+MOVES = 4
 DELAY_LAYERS = WINDOW.bit_length() - 1
 EFFECTS = 5
 """Shifts of each move: lasting, while in the starting state, once above it, early on, in alternate years."""
@@ -27,23 +28,38 @@ FADE_YEARS = 15.0
 """Beyond the longest horizon trained on, the shifts fade toward the chain with this time constant."""
 
 
+PULL = (0.3, 0.15)
+"""Before any training, a component leaves its rating for those of similar ones this readily: down, and up."""
+
+
+def latent_classes(size: int) -> int:
+    """A series belongs to one of so many unseen classes, such as steady or failing, each with its shifts."""
+    return 1 if is_fine(size) else 2
+
+
 def move_masks(size: int) -> NDArray[np.bool_]:
-    """Which [move, from, to] belong to each kind of move."""
+    """Which [move, from, to] belong to a small fall, a large fall, a small rise and a large rise."""
     rise = -np.subtract.outer(np.arange(size), np.arange(size))
-    edges = [1, 2, size] if size <= 20 else [1, size / 40, size / 12, size]
+    edges = [1, max(2, size / 25), size]
     bands = list(pairwise(edges))
     return np.array([(sign * rise >= low) & (sign * rise < high) for sign in (-1, 1) for low, high in bands])
 
 
-def initial_weights(rng: np.random.Generator, members: int, channels: int, facts: int, size: int) -> dict:
-    """Weights with which every member gives (nearly) the chain."""
-    moves = len(move_masks(size))
+def initial_weights(
+    rng: np.random.Generator, members: int, channels: int, facts: int, size: int, pull: float
+) -> dict:
+    """Weights with which every member gives (nearly) the chain, tilted by `pull` times PULL."""
+    classes = latent_classes(size)
     weights = {}
     for layer in range(DELAY_LAYERS):
         weights[f"delay{layer}"] = random_layer(rng, members, 2 * (CHANNELS if layer else channels), CHANNELS)
         weights[f"delay{layer}_bias"] = np.zeros((members, 1, CHANNELS))
-    outputs = CLASSES * (EFFECTS * moves + 1)
+    outputs = classes * (EFFECTS * MOVES + 1)
+    tilt = np.zeros((2, 1 + EFFECTS * MOVES, classes))
+    at_start = 1 + MOVES + np.arange(MOVES).reshape(2, -1)
+    tilt[[[0], [1]], at_start] = pull * np.array(PULL)[:, None, None]
     return weights | {
+        "pull": tilt.reshape(2, -1),
         "hidden": random_layer(rng, members, CHANNELS + facts, HIDDEN),
         "hidden_bias": np.zeros((members, 1, HIDDEN)),
         "mix": random_layer(rng, members, HIDDEN, HIDDEN),
@@ -55,7 +71,12 @@ def initial_weights(rng: np.random.Generator, members: int, channels: int, facts
 
 
 def shifts(weights: Weights, inputs: Tensor) -> Tensor:
-    """The head's outputs [member, series, output] from inputs [member, series, window and then facts].
+    """The outputs [member, series, output] for inputs [member, series, window and then facts]."""
+    return learnt_shifts(weights, inputs) + inputs[..., -2:] @ weights["pull"]
+
+
+def learnt_shifts(weights: Weights, inputs: Tensor) -> Tensor:
+    """The network proper.
 
     Only the newest output of the dilated convolutions (kernel 2; dilation 1, 2, 4) is used, so each layer
     simply joins neighbouring pairs of the one below, with the same weights at every delay.
@@ -86,10 +107,10 @@ class Transitions:
 
     def roll(self, outputs: Tensor, component: Tensor, state: Tensor, steps: int) -> Iterator[Tensor]:
         """Chances [member, state, series] in each year, from `shifts` and each [member, series]' start."""
-        members, count, _ = outputs.shape
-        outputs = outputs.transpose(1, 2).contiguous().view(members, -1, CLASSES, count)
+        (members, count, _), classes = outputs.shape, latent_classes(self.size)
+        outputs = outputs.transpose(1, 2).contiguous().view(members, -1, classes, count)
         shares = outputs[:, :1].softmax(2)
-        effects = 4 * (outputs[:, 1:] / 4).tanh().view(members, EFFECTS, -1, 1, CLASSES, count)
+        effects = 4 * (outputs[:, 1:] / 4).tanh().view(members, EFFECTS, -1, 1, classes, count)
         lasting, at_start, above_start, early, alternate = effects.unbind(1)
         offset = torch.arange(self.size, device=state.device)[:, None, None] - state[:, None, None]
         here, above = (offset == 0).float(), (offset > 0).float()
@@ -103,6 +124,6 @@ class Transitions:
             if step >= self.trained_years:
                 rates = torch.lerp(base, rates, np.exp((self.trained_years - 1 - step) / FADE_YEARS))
             staying = chances / (1 + rates.sum(1))
-            leaving = (rates * staying[:, None]).view(members, -1, CLASSES * count)
+            leaving = (rates * staying[:, None]).view(members, -1, classes * count)
             chances = staying + torch.bmm(self.landing.expand(members, -1, -1), leaving).view_as(staying)
             yield chances.sum(2)

@@ -25,6 +25,11 @@ CROSS_SECTION_WORTH = 400
 """However many ratings a cross-section has, it counts as at most this many: cohorts differ."""
 
 
+def is_fine(size: int) -> bool:
+    """Whether a scale has so many states that neighbours differ by less than inspectors do."""
+    return size > 20
+
+
 def nbi_equivalent(scale: Scale, offset: float = 0.0) -> NDArray[np.float64]:
     """The 0-9 rating that corresponds to each state, or to a point `offset` states above it."""
     edges = np.array([0, scale.fair_state, scale.good_state, scale.size]) - 0.5
@@ -54,7 +59,7 @@ def generic_matrix(scale: Scale, speed: NDArray | float = 1.0) -> NDArray[np.flo
     moves += np.interp(rating, NBI_RATINGS, YEARLY_REPAIR)[:, None] * repairs
     # Inspectors disagree by a few points on a fine scale, and on any scale nothing is impossible.
     scatter = np.exp(-np.abs(drop) / (scale.size / 50)) * (drop != 0)
-    moves += (0.1 if scale.size > 20 else 0.001) * rows_to_one(scatter) + 2e-4 / scale.size
+    moves += (0.1 if is_fine(scale.size) else 0.001) * rows_to_one(scatter) + 2e-4 / scale.size
     return moves + np.diag(1 - moves.sum(1))
 
 

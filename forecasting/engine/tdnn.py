@@ -1,6 +1,6 @@
 """The time-delay neural network as a forecaster, and what drives each of its forecasts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from forecasting.engine import ensemble
 from forecasting.engine.baselines import Markov
 from forecasting.engine.ensemble import Ensemble, Examples
-from forecasting.engine.features import FIXED, Vocabulary
-from forecasting.engine.forecaster import Evidence, Forecast
+from forecasting.engine.features import FIXED, OTHERS, Vocabulary
+from forecasting.engine.forecaster import FULL_BPM_WEIGHT, Evidence, Forecast
 from forecasting.engine.generated import YEARS
 from forecasting.engine.inputs import Inputs
 from forecasting.engine.level import Level
@@ -52,12 +52,13 @@ class Tdnn:
         for source, origins, worth in sources:
             progress(0, "Preparing the time-delay network")
             inputs = Inputs.of(source, origins, vocabulary, level)
+            if worth is not None:
+                # Components' pasts are drawn apart, so how they differ there means nothing.
+                inputs.table[:, inputs.drivers == OTHERS] = np.nan
             parts.append(Examples.of(source, origins, inputs.table, horizon, worth))
         examples = sum(parts[1:], parts[0])
-        scaler = replace(inputs, table=examples.inputs).scaler()
-        network = ensemble.train(
-            examples, scaler, inputs.channels, evidence.chain, panel, evidence.effort, rng, progress
-        )
+        pull = evidence.bpm_weight / FULL_BPM_WEIGHT if level else 0.0
+        network = ensemble.train(examples, inputs, evidence.chain, pull, evidence.effort, rng, progress)
         peers = np.sort(rng.permutation(panel.latest)[:MOST_PEERS])
         table = pd.DataFrame(Inputs.of(panel, peers, vocabulary, level).table)
         means = (
