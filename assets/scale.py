@@ -64,6 +64,17 @@ class Scale:
         tests = [position >= self.good_state, position >= self.fair_state, position < self.fair_state]
         return np.select(tests, CLASSES, "")
 
+    @property
+    def nbi_equivalents(self) -> NDArray[np.float64]:
+        """For each state, the NBI rating of the same standing: classes begin where NBI's do."""
+        marks = {0: 0, self.size - 1: 9} | {self.critical_state: 3, self.fair_state: 5, self.good_state: 7}
+        states = sorted(marks)
+        return np.interp(np.arange(self.size), states, [marks[state] for state in states])
+
+    def state_like(self, nbi_rating: float) -> int:
+        """The worst state that is as good as an NBI rating, or else the best."""
+        return min(int(np.searchsorted(self.nbi_equivalents, nbi_rating - 1e-9)), self.size - 1)
+
     def shares(self, chances: NDArray) -> NDArray:
         """Chances of good, fair and poor, [..., 3], from chances by state, [..., size]."""
         poor, fair, good = np.split(chances, [self.fair_state, self.good_state], axis=-1)

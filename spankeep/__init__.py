@@ -1,0 +1,1 @@
+"""Spankeep, an open bridge management system."""

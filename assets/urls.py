@@ -1,0 +1,5 @@
+from django.urls import path
+
+from assets import views
+
+urlpatterns = [path("settings/scales/", views.Scales.as_view(), name="scales")]

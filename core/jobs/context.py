@@ -1,0 +1,49 @@
+"""What a running job can ask and tell."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from django.db.models import F, TextField, Value
+from django.db.models.functions import Concat
+
+from core.jobs.queue import this_attempt
+from core.models import Job
+
+Progress = Callable[[float, str], None]
+
+
+def stage(progress: Progress, start: float, end: float) -> Progress:
+    """The progress function of a part that spans `start` to `end` of the whole."""
+    return lambda share, step: progress(start + share * (end - start), step)
+
+
+class Cancelled(BaseException):
+    """The job must stop. Not an Exception, so that code which survives a failed fit lets it through."""
+
+
+class Context:
+    def __init__(self, job: Job, watcher: Progress | None = None) -> None:
+        self.job = job
+        self.params: dict[str, Any] = job.params
+        self._watcher = watcher
+        self._saved_at = 0.0
+
+    def progress(self, share: float, step: str) -> None:
+        """Report the share done, 0 to 1. Raises Cancelled if the job should stop."""
+        if self._watcher:
+            self._watcher(share, step)
+        if time.monotonic() - self._saved_at > 0.5:
+            self._save(progress=share, step=step[:200])
+            self._saved_at = time.monotonic()
+
+    def log(self, line: str) -> None:
+        self._save(log=Concat(F("log"), Value(line + "\n"), output_field=TextField()))
+
+    def check(self) -> None:
+        """Raise Cancelled if the job should stop. Call it in the transaction that publishes a result."""
+        self._save(progress=F("progress"))
+
+    def _save(self, **fields: Any) -> None:
+        if not this_attempt(self.job).filter(cancel_requested=False).update(**fields):
+            raise Cancelled

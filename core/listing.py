@@ -1,0 +1,31 @@
+"""What sortable tables share."""
+
+from typing import Any
+
+import django_tables2 as tables
+from django.db.models import F, QuerySet
+from django.http import HttpRequest
+
+from core.views import PAGE_SIZE
+
+FIGURE = {"cell": {"class": "figure-cell"}}
+
+
+class Column(tables.Column):
+    """Sorts unknown values last either way, and ties in a fixed order so that paging repeats no row."""
+
+    def order(self, queryset: QuerySet[Any], is_descending: bool) -> tuple[QuerySet[Any], bool]:
+        fields = [F(str(name)) for name in self.order_by or [self.accessor]]
+        terms = [
+            field.desc(nulls_last=True) if is_descending else field.asc(nulls_last=True) for field in fields
+        ]
+        return queryset.order_by(*terms, "pk"), True
+
+
+def configured(request: HttpRequest, table: tables.Table) -> tables.Table:
+    """Sorted and paged as the address says, but never with more rows a page."""
+    if sort := request.GET.get("sort"):
+        table.order_by = [sort]
+    table.paginate(per_page=PAGE_SIZE)
+    table.page = table.paginator.get_page(request.GET.get("page"))
+    return table

@@ -1,0 +1,72 @@
+// Bridges on a map that needs no tiles. Each point is [latitude, longitude, key, number, title, classes],
+// with one letter of `classes` for each position of the slider, if there is one.
+
+const STYLES = {
+  n: { fillColor: "#8d99a6", radius: 3, weight: 0, word: "Not rated" },
+  g: { fillColor: "#2e9470", radius: 3, weight: 0, word: "Good" },
+  f: { fillColor: "#e3a72c", radius: 3, weight: 0, word: "Fair" },
+  p: { fillColor: "#c23b3b", radius: 4.5, weight: 1.2, word: "Poor" },
+};
+
+function popup([, , key, number, title], style, bridgeUrl) {
+  const box = document.createElement("div");
+  const link = Object.assign(document.createElement("a"), { href: `${bridgeUrl}${key}/`, textContent: number });
+  box.append(link, document.createElement("br"), title, document.createElement("br"), style.word);
+  return box;
+}
+
+async function drawMap(element) {
+  const { points: url, tiles, credit, bridges } = element.dataset;
+  const card = element.closest(".card");
+  const slider = card.querySelector("input[type=range]");
+  const note = card.querySelector("[data-map-note]");
+  const map = L.map(element, { preferCanvas: true, zoomSnap: 0.25, scrollWheelZoom: false, maxZoom: 18 });
+  map.attributionControl.setPrefix(false);
+  const layer = L.layerGroup().addTo(map);
+  let found;
+
+  function paint() {
+    const at = slider ? slider.value - slider.min : 0;
+    if (slider) card.querySelector("output").value = slider.value;
+    layer.clearLayers();
+    for (const [letter, style] of Object.entries(STYLES)) {
+      for (const point of found.points.filter((each) => each[5][at] === letter)) {
+        L.circleMarker(point.slice(0, 2), { ...style, color: "#5e1414", fillOpacity: 0.8 })
+          .bindPopup(() => popup(point, style, bridges))
+          .addTo(layer);
+      }
+    }
+    note.textContent = found.note;
+  }
+
+  let requests = 0;
+  async function load(query) {
+    const request = ++requests;
+    const answer = await (await fetch(url + query)).json();
+    if (request === requests) found = answer;
+  }
+
+  await load("");
+  if (!found.points.length) {
+    element.hidden = true;
+    note.textContent = "No bridge has a usable position. Import latitude and longitude to see a map.";
+    return;
+  }
+  map.fitBounds(found.points.map((point) => point.slice(0, 2)), { padding: [14, 14], maxZoom: 13, animate: false });
+  L.control.scale().addTo(map);
+  if (tiles) {
+    const attribution = Object.assign(document.createElement("span"), { textContent: credit }).innerHTML;
+    const streets = L.tileLayer(tiles, { attribution, referrerPolicy: "origin" });
+    L.control.layers(null, { "Street map (online)": streets }, { collapsed: false }).addTo(map);
+  }
+  paint();
+  slider?.addEventListener("input", paint);
+  if (found.partial) {
+    map.on("moveend", async () => {
+      await load(`?box=${map.getBounds().toBBoxString()}`);
+      paint();
+    });
+  }
+}
+
+document.querySelectorAll(".map").forEach(drawMap);

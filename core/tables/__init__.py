@@ -1,0 +1,1 @@
+"""Reading and writing CSV and Excel tables. No Django."""

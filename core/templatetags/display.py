@@ -1,0 +1,111 @@
+"""Filters and tags that every template has."""
+
+import calendar
+from collections.abc import Iterator
+from typing import Any
+
+from django import template
+from django.core.paginator import Page
+from django.urls import reverse
+from django.utils.html import format_html, json_script
+
+register = template.Library()
+UNKNOWN = "–"
+
+
+@register.filter
+def number(value: float | None, decimals: int = 0) -> str:
+    return UNKNOWN if value is None else f"{value:,.{decimals}f}"
+
+
+@register.filter
+def rating(value: float | None) -> str:
+    return UNKNOWN if value is None else f"{value:g}"
+
+
+@register.filter
+def percent(value: float | None, decimals: int = 1) -> str:
+    """For a value that is already out of 100."""
+    return UNKNOWN if value is None else f"{value:.{decimals}f}%"
+
+
+@register.filter
+def signed(value: float) -> str:
+    """A change in a chance, in percentage points."""
+    return f"{100 * value:+.0f}".replace("-", "−")
+
+
+@register.filter
+def chance(value: float | None) -> str:
+    """For a value out of 1. A forecast is never certain, so neither end is shown."""
+    if value is None:
+        return UNKNOWN
+    return "<1%" if value < 0.005 else ">99%" if value >= 0.995 else f"{value:.0%}"
+
+
+@register.filter
+def compact(value: float) -> str:
+    """12,345,678 is 12.3M."""
+    for size, suffix in (1e9, "B"), (1e6, "M"), (1e3, "K"):
+        if abs(value) >= 0.9995 * size:
+            return f"{value / size:.3g}{suffix}"
+    return f"{value:.0f}"
+
+
+@register.filter
+def money(value: float) -> str:
+    return f"${compact(value)}"
+
+
+@register.filter
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return UNKNOWN
+    return f"{max(seconds, 1):.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
+
+
+@register.filter
+def period(date: str) -> str:
+    """'2021-03' is 'Mar 2021': a date is shown as precisely as it is known."""
+    year, month, day = [*date.split("-"), "", ""][:3]
+    return (
+        " ".join(filter(None, [day.lstrip("0"), month and calendar.month_abbr[int(month)], year])) or UNKNOWN
+    )
+
+
+@register.simple_tag
+def condition(name: str, value: float | None = None) -> str:
+    """A class in words as well as colour, with the rating if there is one."""
+    label = f"{name.title()} {'' if value is None else rating(value)}".strip() or "Not rated"
+    return format_html('<span class="condition condition-{}">{}</span>', name or "none", label)
+
+
+@register.simple_tag
+def chart(figure: dict[str, Any], label: str, when: str = "") -> str:
+    """A Plotly figure, which charts.js draws. `when` names the switch positions in which it shows."""
+    return format_html(
+        '<figure class="chart" role="img" aria-label="{}" data-when="{}">{}</figure>',
+        label,
+        when,
+        json_script(figure),
+    )
+
+
+@register.filter
+def page_range(page: Page) -> Iterator[int | str]:
+    return page.paginator.get_elided_page_range(page.number, on_each_side=1, on_ends=1)
+
+
+@register.inclusion_tag("core/button.html", takes_context=True)
+def button(
+    context: Any, label: str, view: str, *args: Any, style: str = "plain", confirm: str = ""
+) -> dict[str, Any]:
+    """A button that posts to a view."""
+    url = reverse(view, args=args)
+    return {
+        "csrf_token": context.get("csrf_token"),
+        "label": label,
+        "url": url,
+        "style": style,
+        "confirm": confirm,
+    }

@@ -1,0 +1,3 @@
+from spankeep.cli import main
+
+main()

@@ -1,0 +1,42 @@
+"""The `spankeep` entry point."""
+
+import os
+import sys
+from importlib.metadata import version
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line
+
+USAGE = """\
+usage: spankeep COMMAND [ARGUMENTS]
+
+  up              start the portal, the workers and the scheduler
+  import_data     import FHWA files and tables
+  summary         count bridges by their latest condition
+  export_data     write all inspections as a table
+  backfill        generate the missing past of each component
+  forecast        forecast the condition of each component
+  backtest        score the models on your own past
+  plan            choose the work that a budget should buy
+  changepassword  set a user's password
+
+`spankeep COMMAND --help` describes one. Data is kept in the folder SPANKEEP_HOME."""
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments in ([], ["--help"], ["-h"], ["help"]):
+        print(USAGE)
+        return
+    if arguments == ["--version"]:
+        print(version("spankeep"))
+        return
+    os.environ["DJANGO_SETTINGS_MODULE"] = "spankeep.settings"
+    try:
+        import spankeep.settings  # noqa: F401  Django would hide a settings error behind "Unknown command".
+
+        execute_from_command_line(["spankeep", *arguments])
+    except ImproperlyConfigured as error:
+        sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,93 @@
+import os
+import secrets
+import signal
+import threading
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from filelock import FileLock, Timeout
+from waitress import create_server
+
+from core import broker, jobs
+from core.commands import Command as BaseCommand
+from core.errors import Refused
+from core.tables.reading import MAX_BYTES
+from forecasting.services import refresh_forecast
+from inspections.cli import add_import_options, import_paths, print_import
+from planning.services import refresh_plan
+from spankeep.supervisor import Supervisor
+
+
+class Command(BaseCommand):
+    help = "Start the portal, the workers and the scheduler. Files are imported first, then forecast and planned."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("files", nargs="*", type=Path, metavar="FILE")
+        parser.add_argument("--demo", action="store_true", help="fill an empty home with a simulated network")
+        parser.add_argument("--port", type=int, default=8000, help="default: 8000")
+        add_import_options(parser)
+
+    def handle(self, *args: Any, files: list[Path], demo: bool, port: int, **options: Any) -> None:
+        if demo and files:
+            raise Refused("Simulated bridges never mix with real ones: give either --demo or files.")
+        try:
+            lock = FileLock(settings.HOME / "up.lock").acquire(timeout=0)
+        except Timeout:
+            raise Refused(f"Spankeep is already running on {settings.HOME}.") from None
+        with lock:
+            server = self.listen(port)
+            broker.prepare()
+            if demo:
+                self.run_job("demo", {})
+            if files:
+                print_import(self, import_paths(self, files, options))
+            jobs.recover()
+            refresh_forecast()
+            refresh_plan()
+            self.serve(server)
+
+    @staticmethod
+    def listen(port: int) -> Any:
+        from spankeep.wsgi import application
+
+        try:
+            return create_server(
+                application, host="127.0.0.1", port=port, threads=8, max_request_body_size=MAX_BYTES
+            )
+        except (OSError, OverflowError, ValueError) as error:
+            raise Refused(f"Cannot listen on port {port} ({error}). Choose another with --port.") from error
+
+    def serve(self, server: Any) -> None:
+        stop = threading.Event()
+        for name in ("SIGINT", "SIGTERM"):
+            signal.signal(getattr(signal, name), lambda *_: stop.set())
+        supervisor = Supervisor()
+        try:
+            self.create_first_user()
+            threading.Thread(target=server.run, daemon=True).start()
+            self.say(f"Spankeep is at http://127.0.0.1:{server.effective_port}/ (Ctrl-C stops it)")
+            self.say(f"Its data is in {settings.HOME}")
+            if hasattr(os, "geteuid") and os.geteuid() == 0:
+                self.say("It is running as root. An ordinary user is safer, and is all that it needs.")
+            while not stop.wait(2):
+                if supervisor.revive():
+                    jobs.recover()
+        finally:
+            supervisor.stop()
+            jobs.release(child.pid for child in supervisor.children.values())
+        self.say("Stopped.")
+
+    def create_first_user(self) -> None:
+        if User.objects.exists():
+            return
+        chosen = os.environ.get("SPANKEEP_ADMIN_PASSWORD")
+        password = chosen or secrets.token_urlsafe(12)
+        User.objects.create_superuser("admin", password=password)
+        if chosen:
+            self.say("Log in as admin, with the password in SPANKEEP_ADMIN_PASSWORD.")
+        else:
+            self.say(f"Log in as admin, password: {password}")
+            self.say("It is shown only now; `spankeep changepassword admin` sets another.")

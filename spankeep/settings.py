@@ -1,0 +1,172 @@
+"""Settings. docs/running.md lists the environment variables."""
+
+from datetime import timedelta
+from importlib.resources import files
+from urllib.parse import urlsplit
+
+import environ
+from django.contrib.messages import constants as message_levels
+
+from spankeep.home import find_home, private_file, secret_key
+
+env = environ.Env()
+HOME = find_home()
+
+DEBUG = False
+SECRET_KEY = env.str("SPANKEEP_SECRET_KEY", "") or secret_key(HOME)
+PUBLIC_URL = env.str("SPANKEEP_URL", "").rstrip("/")
+ALLOWED_HOSTS = ["127.0.0.1", "localhost"]
+if PUBLIC_URL:
+    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+
+INSTALLED_APPS = [
+    "spankeep",
+    "portal",
+    "planning",
+    "forecasting",
+    "inspections",
+    "assets",
+    "core",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "axes",
+    "bootstrap",
+    "django_bootstrap5",
+    "django_filters",
+    "django_tables2",
+    "fontawesome",
+    "leaflet",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "django.middleware.gzip.GZipMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "core.middleware.RefusalMiddleware",
+    "axes.middleware.AxesMiddleware",
+]
+ROOT_URLCONF = "spankeep.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "portal.context.site",
+            ],
+            "builtins": [
+                "core.templatetags.display",
+                "django.contrib.humanize.templatetags.humanize",
+                "django.templatetags.static",
+                "django_bootstrap5.templatetags.django_bootstrap5",
+            ],
+        },
+    }
+]
+MESSAGE_TAGS = {message_levels.ERROR: "danger"}
+DJANGO_TABLES2_TEMPLATE = "core/table.html"
+BOOTSTRAP5 = {"server_side_validation": True, "success_css_class": "", "set_placeholder": False}
+TIME_ZONE = env.str("SPANKEEP_TIME_ZONE", "UTC")
+USE_I18N = False
+
+# Storage
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+if env.str("DATABASE_URL", ""):
+    DATABASES = {"default": env.db("DATABASE_URL")}
+else:
+    DATABASES = {
+        "default": {"ENGINE": "django.db.backends.sqlite3", "NAME": private_file(HOME / "spankeep.sqlite3")}
+    }
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    DATABASES["default"]["OPTIONS"] = {
+        "init_command": "PRAGMA journal_mode=WAL;",
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+    }
+MEDIA_ROOT = HOME / "files"
+FILE_UPLOAD_PERMISSIONS = 0o600
+
+# Browser libraries are served straight from the packages that carry them, so nothing is collected.
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [("plotly", str(files("plotly") / "package_data"))]
+WHITENOISE_USE_FINDERS = True
+WHITENOISE_MAX_AGE = 0
+
+# Jobs. The Job table is the record; a broker message only says "look at this job".
+
+REDIS_URL = env.str("REDIS_URL", "")
+BROKER_FILE = None if REDIS_URL else HOME / "broker.sqlite3"
+CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{BROKER_FILE}"
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_DEFAULT_QUEUE = "short"
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
+CELERY_BEAT_SCHEDULE = {"tick": {"task": "core.tasks.tick", "schedule": 20, "options": {"expires": 20}}}
+
+EMAIL_URL = env.str("EMAIL_URL", "")
+vars().update(env.email_url_config(EMAIL_URL or "dummymail://"))
+EMAIL_TIMEOUT = 20
+DEFAULT_FROM_EMAIL = env.str("SPANKEEP_EMAIL_FROM", "spankeep@localhost")
+
+# Access
+
+LOGIN_URL = "login"
+LOGIN_REDIRECT_URL = "dashboard"
+LOGOUT_REDIRECT_URL = "login"
+SESSION_COOKIE_NAME = "spankeep_session"
+CSRF_COOKIE_NAME = "spankeep_csrf"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+AXES_FAILURE_LIMIT = 10
+AXES_COOLOFF_TIME = timedelta(minutes=10)
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_LOCKOUT_TEMPLATE = "registration/locked.html"
+AXES_RESET_ON_SUCCESS = True
+
+MAP_TILES = env.str("SPANKEEP_MAP_TILES", "https://tile.openstreetmap.org/{z}/{x}/{y}.png")
+MAP_CREDIT = env.str("SPANKEEP_MAP_CREDIT", "© OpenStreetMap contributors")
+_tile_hosts = [
+    f"{url.scheme}://{url.netloc.replace('{s}', '*')}" for url in [urlsplit(MAP_TILES)] if url.netloc
+]
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "img-src": ["'self'", "data:", *_tile_hosts],
+        "style-src": ["'self'", "'unsafe-inline'"],  # Plotly styles its charts inline.
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+    }
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+}
