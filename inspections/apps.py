@@ -1,0 +1,19 @@
+from django.apps import AppConfig
+
+
+class InspectionsConfig(AppConfig):
+    name = "inspections"
+
+    def ready(self) -> None:
+        from core import jobs
+        from inspections.formats import fhwa, table
+        from inspections.importing import bridges
+        from inspections.importing.registry import Format, register
+
+        template = "inspections/import_result.html"
+        jobs.register(
+            "import", jobs.Kind("Import", "inspections.importing.job.run", "import", template=template)
+        )
+        jobs.register("demo", jobs.Kind("Simulated network", "inspections.demo.job.run", "import"))
+        register(Format(fhwa.LAYOUT, fhwa.read, bridges.store, "an FHWA delimited file (STATE_CODE_001, …)"))
+        register(Format(table.LAYOUT, table.read, bridges.store, table.EXPECTS))

@@ -1,0 +1,67 @@
+"""What the commands that import files share."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.files import File
+
+from core.commands import Command, validated
+from core.errors import Refused
+from core.models import Job
+from inspections.forms import DATE_ORDERS, ImportOptions
+from inspections.models import Remark
+from inspections.services import keep_file
+
+NOTES_SHOWN = 10
+
+
+def add_import_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--agency", default="", help="the agency of rows that name none")
+    parser.add_argument("--year", type=int, help="the year of the file; told from its dates by default")
+    parser.add_argument(
+        "--scale", default="", type=str.lower, help="a table's rating scale, such as nbi or bci"
+    )
+    parser.add_argument("--date-order", choices=dict(DATE_ORDERS), help="how to read 03/05/2021")
+
+
+def import_paths(command: Command, paths: list[Path], options: dict[str, Any]) -> Job:
+    params = validated(ImportOptions(options)) | {"dry_run": options.get("dry_run", False), "files": []}
+    for path in map(Path, paths):
+        try:
+            with path.open("rb") as file:
+                params["files"].append(keep_file(File(file), path.name))
+        except OSError as error:
+            raise Refused(f"Cannot read {path}: {error.strerror or error}.") from error
+    return command.run_job("import", params)
+
+
+def remarks(job: Job, *kinds: str) -> list[dict[str, Any]]:
+    rows = Remark.objects.filter(source__job=job, kind__in=kinds).order_by("source", "line", "id")
+    names = ("file", "line", "column", "cause")
+    return [dict(zip(names, row, strict=True)) for row in rows.values_list("source__name", *names[1:])]
+
+
+def print_import(command: Command, job: Job) -> None:
+    def show(prefix: str, remark: dict[str, Any]) -> None:
+        place = [remark["file"], remark["line"] and f"line {remark['line']}", remark["column"]]
+        command.say(f"{prefix}: {', '.join(filter(None, place))}: {remark['cause']}")
+
+    result = job.result
+    for file in result["files"]:
+        command.say(f"{file['name']}: {file['format']}, {file['year']}, {file['rows']:,} rows")
+    for remark in remarks(job, Remark.Kind.REJECTED):
+        show("Rejected", remark)
+    notes = sorted(
+        remarks(job, Remark.Kind.NOTE, Remark.Kind.CONFLICT), key=lambda remark: remark["line"] > 0
+    )
+    for remark in notes[:NOTES_SHOWN]:
+        show("Note", remark)
+    if len(notes) > NOTES_SHOWN:
+        command.say(f"{len(notes) - NOTES_SHOWN:,} more notes are on the portal's page for job {job.pk}.")
+    command.say(
+        f"{'Would add' if job.params['dry_run'] else 'Added'} {result['bridges_created']:,} bridges and "
+        f"{result['inspections_created']:,} inspections. "
+        f"Skipped {result['skipped']:,} rows and rejected {result['rejected']:,}."
+        + ("" if result["changed"] else " Everything in it was stored already.")
+    )

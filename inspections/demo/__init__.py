@@ -1,0 +1,1 @@
+"""The demonstration network: simulated, and labelled so wherever it shows."""

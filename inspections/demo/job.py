@@ -1,0 +1,34 @@
+"""The job that stores the simulated network."""
+
+from datetime import date
+from typing import Any
+
+from assets.models import Bridge, is_simulated
+from core.errors import Refused
+from core.jobs import Context
+from inspections.demo.network import simulate
+from inspections.formats.reading import Reading
+from inspections.importing import bridges
+from inspections.importing.job import land, pending_batch
+from inspections.importing.registry import Upload
+from inspections.models import Source
+
+
+def run(context: Context) -> dict[str, Any]:
+    if is_simulated():
+        return {}
+    if Bridge.objects.live().exists():
+        raise Refused(
+            "This installation holds real bridges, and simulated ones never mix with them. "
+            "To see the demonstration, set SPANKEEP_HOME to an empty folder."
+        )
+    year = date.today().year
+    rows = simulate(year)
+    with pending_batch(context, simulated=True) as batch:
+        source = Source.objects.create(
+            job=context.job, revision=batch.revision, name="Simulation", format="Simulated", year=year
+        )
+        bridges.store(batch, [Upload(source, Reading(source.format, {}, len(rows), rows, [], year=year))])
+        land(context, batch)
+    context.log(f"Simulated {batch.counts['bridges_created']:,} bridges.")
+    return batch.counts

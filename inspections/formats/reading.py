@@ -1,0 +1,70 @@
+"""What every reader is given and gives back."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from assets.scale import Scale
+from core.tables.reading import Remark, Table
+
+ABSENT = "N"
+"""The rating of a component that does not exist."""
+
+
+@dataclass(frozen=True)
+class Options:
+    scales: dict[str, Scale]
+    scale: str = "nbi"
+    agency: str = ""
+    year: int | None = None
+    date_order: str = ""
+
+
+@dataclass
+class Reading:
+    """One table, checked. `rows` holds the usable ones, indexed by line.
+
+    For bridges its columns are agency, number, scale, year, date ('2021', '2021-03' or '2021-03-05'; ''
+    if the row has no rating), the components (a number as text, ABSENT, or '') and FACT_COLUMNS.
+    """
+
+    format: str
+    titles: dict[str, str]
+    total: int
+    rows: pd.DataFrame
+    rejected: list[Remark]
+    notes: list[Remark] = field(default_factory=list)
+    skipped: int = 0
+    year: int = 0
+    census: dict[str, int] = field(default_factory=dict)
+    """For an FHWA file, the number of bridges that it lists in each state."""
+
+    @classmethod
+    def of(cls, table: Table) -> "Reading":
+        total = len(table.cells) + len(table.broken)
+        return cls(table.layout.name, table.titles, total, table.cells[[]], list(table.broken))
+
+    def reject(self, column: str, causes: pd.Series) -> None:
+        """Drop the rows that have a cause."""
+        remarks = self._remarks(column, causes)
+        self.rejected += remarks
+        self.rows = self.rows.drop([remark.line for remark in remarks])
+
+    def note(self, column: str, causes: pd.Series, outcome: str = "") -> None:
+        """Keep the rows that have a cause, and tell the user."""
+        self.notes += self._remarks(column, causes, outcome)
+
+    def skip(self, which: pd.Series) -> None:
+        lines = self.rows.index.intersection(which.index[which])
+        self.skipped += len(lines)
+        self.rows = self.rows.drop(lines)
+
+    def _remarks(self, column: str, causes: pd.Series, outcome: str = "") -> list[Remark]:
+        causes = causes[(causes != "") & causes.index.isin(self.rows.index)]
+        title = self.titles.get(column, column)
+        return [Remark(int(line), title, f"{cause} {outcome}".strip()) for line, cause in causes.items()]
+
+
+def because(failed: pd.Series, cause: str | pd.Series) -> pd.Series:
+    """Causes for `Reading.reject` or `note`: `cause` where `failed`."""
+    return pd.Series("", failed.index, dtype=str).mask(failed, cause)

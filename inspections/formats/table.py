@@ -1,0 +1,133 @@
+"""The inspections table: one row for each bridge and inspection."""
+
+import json
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from assets.facts import FACT_COLUMNS, FACTS, TEXT_FACTS
+from assets.scale import COMPONENTS
+from assets.states import region_code
+from core.errors import Refused
+from core.tables import values
+from core.tables.reading import Layout, Table
+from inspections.formats.columns import parse_ratings, read_facts, read_id
+from inspections.formats.reading import ABSENT, Options, Reading, because
+
+KNOWN = ["bridge_id", "agency", "year", "date", "scale", "simulated", *COMPONENTS, *FACTS]
+EARLIEST_INSPECTION = 1900
+EXPECTS = f"a table with bridge_id, year or date, and at least one of {', '.join(COMPONENTS)}"
+LAYOUT = Layout(
+    "Inspections table", lambda keys: "bridge_id" in keys and not set(keys).isdisjoint(COMPONENTS)
+)
+
+
+def read(table: Table, options: Options) -> Reading:
+    cells = table.cells
+    components = [name for name in COMPONENTS if name in cells]
+    reading = Reading.of(table)
+    if cells.empty:
+        return reading
+    read_identity(reading, cells, options)
+    read_dates(reading, cells, options)
+    numbers = [name for name in [*components, *FACTS] if name in cells and name not in TEXT_FACTS]
+    mark = values.decimal_mark((cells[name] for name in numbers), table.separator)
+    _read_ratings(reading, cells, options, mark)
+    _read_facts(reading, cells, mark)
+    _drop_repeats(reading)
+    rated = (~reading.rows[list(COMPONENTS)].isin(["", ABSENT])).any(axis=1)
+    reading.rows["date"] = reading.rows["date"].where(rated, "")
+    return reading
+
+
+def read_identity(reading: Reading, cells: pd.DataFrame, options: Options) -> None:
+    """Read bridge_id and agency, and refuse rows that an export marked as simulated."""
+    read_id(reading, "bridge_id", cells["bridge_id"])
+    agency = cells.get("agency", pd.Series("", cells.index)).replace("", options.agency)
+    agency = agency.map({name: region_code(name) for name in agency.unique()})
+    read_id(reading, "agency", agency[reading.rows.index], "agency")
+    if "simulated" in cells:
+        simulated = values.parse_each(cells["simulated"], values.flag)[0] == 1
+        reading.reject("simulated", because(simulated, "Simulated values cannot be imported as inspections."))
+
+
+def read_dates(reading: Reading, cells: pd.DataFrame, options: Options) -> None:
+    """Read date, or else year, into the rows' date and year."""
+    given = {}
+    for column in ("date", "year"):
+        if column in cells:
+            given[column], causes = values.parse_dates(cells[column], options.date_order)
+            reading.reject(column, causes)
+    if not given:
+        raise Refused("The table needs a column named year or date.")
+    column, dates = next(iter(given.items()))
+    if len(given) == 2:
+        dates = dates.where(dates != "", given["year"])
+        differ = (given["year"] != "") & (given["year"].str[:4] != dates.str[:4])
+        reading.reject("year", because(differ, "The year is not that of the date, " + dates + "."))
+    reading.reject(column, because(dates == "", "The row has no year or date."))
+    reading.reject(column, because(dates > date.today().isoformat(), dates + " is in the future."))
+    reading.reject(
+        column, because(dates < str(EARLIEST_INSPECTION), dates + f" is before {EARLIEST_INSPECTION}.")
+    )
+    reading.rows["date"] = dates[reading.rows.index]
+    reading.rows["year"] = reading.rows["date"].str[:4].astype(int)
+    reading.year = options.year or int(max(reading.rows["year"], default=0))
+
+
+def _read_ratings(reading: Reading, cells: pd.DataFrame, options: Options, mark: str) -> None:
+    scales = cells.get("scale", pd.Series("", cells.index)).str.lower().replace("", options.scale)
+    reading.reject(
+        "scale", because(~scales.isin(options.scales), "There is no scale named “" + scales + "”.")
+    )
+    scales = scales[reading.rows.index]
+    reading.rows = reading.rows.assign(scale=scales, **dict.fromkeys(COMPONENTS, ""))
+    causes = pd.DataFrame("", scales.index, [name for name in COMPONENTS if name in cells])
+    for scale, lines in scales.groupby(scales).groups.items():
+        for name in causes:
+            parsed = parse_ratings(cells.loc[lines, name], options.scales[scale], mark)
+            reading.rows.loc[lines, name], causes.loc[lines, name] = parsed
+    # On the wrong scale a few rows would pass by chance, and be stored with another meaning.
+    off_scale = causes.apply(lambda cause: cause.str.contains("scale")).any(axis=1)
+    if len(off_scale) >= 20 and off_scale.mean() > 0.8:
+        raise Refused(
+            f"Most of its ratings are not on the {scales.iloc[0]} scale. "
+            f"State its scale (--scale): one of {', '.join(options.scales)}."
+        )
+    for name in causes:
+        reading.reject(name, causes[name])
+
+
+def _read_facts(reading: Reading, cells: pd.DataFrame, mark: str) -> None:
+    cells = cells.loc[reading.rows.index]
+    read_facts(reading, cells, {name: name for name in FACTS}, mark)
+    rows, position = reading.rows, ["latitude", "longitude"]
+    rows["deck_area_m2"] = rows["deck_area_m2"].fillna((rows["length_m"] * rows["width_m"]).round(2))
+    rows.loc[(rows[position].fillna(0) == 0).any(axis=1), position] = np.nan
+    if extra := {name: reading.titles[name] for name in cells if name not in KNOWN}:
+        records = zip(*(cells[name].tolist() for name in extra), strict=True)
+        fields = ({t: v for t, v in zip(extra.values(), record, strict=True) if v} for record in records)
+        rows["custom"] = [json.dumps(custom, sort_keys=True) if custom else "" for custom in fields]
+
+
+def _drop_repeats(reading: Reading) -> None:
+    """An exact repeat is skipped. Two rows that rate one inspection differently cannot both be right."""
+    key = ["agency", "number", "date"]
+    reading.skip(reading.rows.duplicated([*key, *COMPONENTS, *FACT_COLUMNS]))
+    for name in COMPONENTS:
+        rows = (
+            reading.rows[reading.rows[name] != ""]
+            .rename_axis("line")
+            .reset_index()
+            .set_index("line", drop=False)
+        )
+        first = rows.groupby(key)[[name, "line"]].transform("first")
+        cause = (
+            "Line "
+            + first["line"].astype(str)
+            + " rates the same inspection "
+            + first[name].astype(str)
+            + "."
+        )
+        reading.reject(name, because(rows[name] != first[name], cause))

@@ -1,0 +1,133 @@
+"""The import job."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pandas as pd
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from assets.models import Bridge, all_scales, is_simulated
+from core.errors import Refused
+from core.frames import insert_frame
+from core.jobs import Context
+from core.jobs.context import stage
+from core.models import Revision
+from inspections.formats.reading import Options, Reading
+from inspections.importing.registry import FORMATS, Batch, Upload, read_file
+from inspections.models import Remark, Source
+from inspections.services import remove_demo
+
+COUNTS = ("rows", "skipped", "rejected")
+
+
+def run(context: Context) -> dict[str, Any]:
+    with pending_batch(context) as batch:
+        uploads = _read(context, batch)
+        for store in dict.fromkeys(format.store for format in FORMATS.values()):
+            if own := [upload for upload in uploads if FORMATS[upload.reading.format].store is store]:
+                store(batch, own)
+        for upload in uploads:
+            _save_remarks(upload)
+        for upload in uploads:
+            _require_rows(upload.source.name, upload.reading)
+        if not context.params.get("dry_run"):
+            land(context, batch)
+    files = [_describe(upload) for upload in uploads]
+    totals = {count: sum(file[count] for file in files) for count in COUNTS}
+    return totals | batch.counts | {"changed": batch.changed or bool(batch.on_landing), "files": files}
+
+
+@contextmanager
+def pending_batch(context: Context, *, simulated: bool = False) -> Iterator[Batch]:
+    """A batch whose rows are deleted again unless it lands. The job must hold the lock on imports."""
+    _discard_pending()
+    context.job.sources.filter(revision=None).delete()
+    revision = Revision.objects.create()
+    try:
+        yield Batch(revision, stage(context.progress, 0.4, 1), simulated)
+    finally:
+        _discard_pending(pk=revision.pk)
+
+
+def land(context: Context, batch: Batch) -> None:
+    with transaction.atomic():
+        context.check()
+        if is_simulated() and batch.counts["bridges_created"]:
+            remove_demo()
+            context.log("Removed the simulated network: it never mixes with real bridges.")
+        for step in batch.on_landing:
+            step()
+        if batch.changed:
+            batch.revision.land()
+
+
+def _discard_pending(**which: int) -> None:
+    pending = Revision.objects.filter(number=None, **which)
+    Source.objects.filter(revision__in=pending).update(revision=None)  # The log outlives the rows.
+    pending.delete()
+
+
+def _options(params: dict[str, Any]) -> Options:
+    scales = all_scales()
+    in_use = set(Bridge.objects.live().filter(simulated=False).values_list("scale", flat=True).distinct())
+    scale = params.get("scale", "").lower() or (in_use.pop() if len(in_use) == 1 else "nbi")
+    if scale not in scales:
+        raise Refused(f"There is no scale named “{scale}”. There are: {', '.join(scales)}.")
+    return Options(scales, scale, params.get("agency", ""), params.get("year"), params.get("date_order", ""))
+
+
+def _read(context: Context, batch: Batch) -> list[Upload]:
+    options, files = _options(context.params), context.params["files"]
+    seen = set(Source.objects.filter(revision__number__isnull=False).values_list("digest", flat=True))
+    uploads = []
+    for index, file in enumerate(files):
+        context.progress(0.4 * index / len(files), f"Reading {file['name']}")
+        with default_storage.open(file["path"]) as stored:
+            raw = stored.read()
+        try:
+            tables = read_file(raw, options)
+        except Refused as error:
+            raise Refused(f"{file['name']}: {error}") from error
+        for sheet, reading in tables:
+            read_as = (file["path"], sheet, reading.year, options.agency, options.scale, options.date_order)
+            source = Source.objects.create(
+                job=context.job,
+                revision=batch.revision,
+                name=(f"{file['name']}, sheet {sheet}" if len(tables) > 1 else file["name"])[:300],
+                file=file["path"],
+                digest=hashlib.sha256(repr(read_as).encode()).hexdigest(),
+                format=reading.format,
+                year=reading.year,
+                census=reading.census,
+            )
+            uploads.append(Upload(source, reading, repeat=source.digest in seen))
+            seen.add(source.digest)
+            context.log(f"Read {source.name}: {reading.format}, {reading.total:,} rows.")
+            if reading.rows.empty:
+                _save_remarks(uploads[-1])
+                _require_rows(source.name, reading)
+    return sorted(uploads, key=lambda upload: (upload.source.year, upload.source.digest))
+
+
+def _require_rows(name: str, reading: Reading) -> None:
+    if reading.rows.empty:
+        reasons = [
+            f"Line {line}, {column or 'row'}: {cause}" for line, column, cause in sorted(reading.rejected)[:3]
+        ]
+        raise Refused(" ".join([f"{name} has no usable row, so nothing was imported.", *reasons]))
+
+
+def _save_remarks(upload: Upload) -> None:
+    reading = upload.reading
+    for kind, remarks in (Remark.Kind.REJECTED, reading.rejected), (Remark.Kind.NOTE, reading.notes):
+        frame = pd.DataFrame(sorted(remarks), columns=["line", "column", "cause"])
+        insert_frame(Remark, frame, source=upload.source.pk, kind=kind.value)
+
+
+def _describe(upload: Upload) -> dict[str, Any]:
+    reading = upload.reading
+    counts = dict(zip(COUNTS, (reading.total, reading.skipped, len(reading.rejected)), strict=True))
+    return {"name": upload.source.name, "format": reading.format, "year": reading.year} | counts

@@ -1,0 +1,32 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from assets.models import is_simulated
+from assets.scale import CLASSES
+from core.commands import Command as BaseCommand
+from core.commands import add_json_option
+from inspections.models import Profile
+from inspections.services import summary
+
+
+class Command(BaseCommand):
+    help = "Count the bridges in service by their latest observed condition."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_json_option(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        found = summary(Profile.objects.live()) | {"simulated": is_simulated()}
+        if options["json"]:
+            self.print_json(found)
+            return
+        self.say(
+            f"{found['bridges']:,} {'simulated ' * found['simulated']}bridges in service "
+            f"({found['unrated']:,} not rated), {found['retired']:,} retired, {found['inspections']:,} inspections"
+        )
+        shares = {name: found[f"{name}_deck_area_pct"] for name in CLASSES}
+        rows = [
+            [name, f"{found[name]:,}", "–" if share is None else f"{share:.1f}%"]
+            for name, share in shares.items()
+        ]
+        self.print_table(["Condition", "Bridges", "Deck area"], rows)

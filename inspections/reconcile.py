@@ -1,0 +1,103 @@
+"""From what the files reported to one history for each bridge. No Django.
+
+Everything here depends only on the set of reports, so the order of imports does not matter.
+"""
+
+import numpy as np
+import pandas as pd
+
+from assets.scale import COMPONENTS, Scale
+from assets.states import by_name
+from inspections.formats.reading import ABSENT
+
+RATINGS = list(COMPONENTS)
+SPAN_PARTS = ["deck", "superstructure", "substructure"]
+COMPLETE_OF_USUAL, COMPLETE_OF_EARLIER = 0.85, 0.95
+
+
+def ranked(reports: pd.DataFrame) -> pd.DataFrame:
+    """Reports with the date of the inspection that they describe, the one that prevails last.
+
+    A report dated to a year or month describes the last more precisely dated inspection in that period.
+    """
+    dates = reports["date"].copy()
+    for length in (7, 4):
+        finer = dates.str.len() > length
+        coarse = dates.str.len() == length
+        if finer.any() and coarse.any():
+            ordered = dates[finer].sort_values()
+            last = ordered.groupby([reports["bridge"], ordered.str[:length]]).last()
+            found = last.reindex(pd.MultiIndex.from_arrays([reports["bridge"][coarse], dates[coarse]]))
+            dates[coarse] = found.set_axis(dates.index[coarse]).fillna(dates[coarse])
+    return reports.assign(date=dates).sort_values(["bridge", "date", "source_year", "id"])
+
+
+def inspections(reports: pd.DataFrame) -> pd.DataFrame:
+    """bridge, date and the ratings: one row for each inspection, from `ranked` reports."""
+    given = reports[RATINGS].mask(reports[RATINGS] == "")
+    return given.groupby([reports["bridge"], reports["date"]]).last().fillna("").reset_index()
+
+
+def conflicts(reports: pd.DataFrame) -> pd.DataFrame:
+    """The `ranked` reports that were overruled: component, and the columns of the winner as `won_...`."""
+    contested = reports[reports.duplicated(["bridge", "date"], keep=False)]
+    found = []
+    for name in RATINGS:
+        rated = contested[contested[name] != ""].assign(
+            component=name, value=lambda rows, name=name: rows[name]
+        )
+        won = rated.groupby(["bridge", "date"])[["value", "source", "line"]].transform("last")
+        found.append(rated.join(won.add_prefix("won_"))[rated["value"] != won["value"]])
+    return pd.concat(found)
+
+
+def standing(inspected: pd.DataFrame, renewed: pd.Series) -> pd.DataFrame:
+    """Each component's rating as it stood after each inspection, NaN if it had none.
+
+    A component that an inspection left blank keeps its rating, unless the structure has been `renewed`
+    (the year, by bridge) or has changed between a culvert and a span since.
+    """
+    given = inspected[RATINGS].mask(inspected[RATINGS] == "")
+    rated = given.notna() & (given != ABSENT)
+    span, culvert = rated[SPAN_PARTS].any(axis=1), rated["culvert"]
+    given.loc[culvert & ~span, SPAN_PARTS] = given.loc[culvert & ~span, SPAN_PARTS].fillna(ABSENT)
+    given.loc[span & ~culvert, "culvert"] = ABSENT
+    after_renewal = inspected["date"].str[:4].astype(int) > inspected["bridge"].map(renewed)
+    carried = given.groupby([inspected["bridge"], after_renewal]).ffill()
+    return carried.mask(carried == ABSENT).astype(float)
+
+
+def lowest(ratings: pd.DataFrame, scale_names: pd.Series, scales: dict[str, Scale]) -> pd.DataFrame:
+    """The worst of each row's `standing` ratings, and its class."""
+    result = pd.DataFrame({"lowest": np.nan, "condition": ""}, ratings.index)
+    for name, rows in ratings.groupby(scale_names):
+        scale = scales[name]
+        worst = rows.min(axis=1) if scale.best > scale.worst else rows.max(axis=1)
+        result.loc[rows.index, "lowest"] = worst
+        result.loc[rows.index, "condition"] = scale.classify(worst)
+    return result
+
+
+def complete_years(censuses: list[tuple[int, dict[str, int]]]) -> dict[str, list[int]]:
+    """The years in which an FHWA file held a state's whole inventory, and not an excerpt of it."""
+    years: dict[str, list[int]] = {}
+    previous: dict[str, int] = {}
+    for year, code, count in sorted((year, *entry) for year, census in censuses for entry in census.items()):
+        state = by_name(code)
+        if state and count >= max(
+            COMPLETE_OF_USUAL * state.bridges, COMPLETE_OF_EARLIER * previous.get(code, 0)
+        ):
+            years.setdefault(code, []).append(year)
+            previous[code] = count
+    return years
+
+
+def retirements(facts: pd.DataFrame, agencies: pd.Series, complete: dict[str, list[int]]) -> pd.Series:
+    """By bridge, the first complete file that no longer lists it, after which nothing else mentions it."""
+    seen = facts.groupby("bridge").agg(year=("year", "max"), federal=("federal", "any"))
+    retired = pd.Series(np.nan, seen.index)
+    agency = agencies.reindex(seen.index)
+    for code, years in complete.items():
+        listed = seen["federal"] & (agency == code)
+        retired[listed] = np.append(years, np.nan)[np.searchsorted(years, seen["year"][listed], side="right")]
+    return retired

@@ -1,0 +1,20 @@
+from typing import Any
+
+from django import template
+from django.db.models import Case, When
+
+from core.models import Job
+from core.views import page_of
+from inspections.models import Remark
+
+register = template.Library()
+
+
+@register.simple_tag(takes_context=True)
+def import_log(context: Any, job: Job) -> Any:
+    """A page of the job's remarks, rejected rows first."""
+    rank = Case(*(When(kind=kind, then=index) for index, kind in enumerate(Remark.Kind.values)))
+    remarks = (
+        Remark.objects.filter(source__job=job).select_related("source").order_by(rank, "source", "line", "pk")
+    )
+    return page_of(context["request"], remarks)
