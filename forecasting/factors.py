@@ -1,0 +1,70 @@
+"""Importing yearly tables of non-bridge factors: region, year, and a column for each factor."""
+
+import pandas as pd
+
+from assets.facts import MAX_TEXT
+from assets.scale import COMPONENTS
+from assets.states import region_code
+from core.frames import read_frame, replace_rows
+from core.tables import values
+from core.tables.reading import Layout, Table
+from forecasting.models import Factor
+from inspections.formats.reading import Options, Reading, because
+from inspections.importing.registry import Batch, Format, Upload
+
+REGION_COLUMNS = ("region", "state")
+YEARS = range(1800, 2201)
+
+
+def _matches(keys: list[str]) -> bool:
+    """A table of ratings whose id column has another name must not pass for factors."""
+    of_bridges = any(
+        key in COMPONENTS or key == "id" or key.startswith(("bridge", "structure")) for key in keys
+    )
+    return "year" in keys and not set(keys).isdisjoint(REGION_COLUMNS) and not of_bridges
+
+
+def read(table: Table, options: Options) -> Reading:
+    reading, cells = Reading.of(table), table.cells
+    region = next(name for name in REGION_COLUMNS if name in cells)
+    names = [name for name in cells if name not in (*REGION_COLUMNS, "year") and len(name) <= MAX_TEXT]
+    mark = values.decimal_mark((cells[name] for name in names), table.separator)
+    years, causes = values.parse_each(cells["year"], lambda text: values.number(text, mark, whole=True))
+    reading.rows = reading.rows.assign(region=cells[region].map(region_code), year=years)
+    reading.reject("year", causes)
+    reading.reject("year", because(~years.isin(YEARS), f"The year must be from {YEARS[0]} to {YEARS[-1]}."))
+    reading.reject(
+        region, because(cells[region].str.len() > MAX_TEXT, f"It is longer than {MAX_TEXT} characters.")
+    )
+    for name in names:
+        reading.rows[name], causes = (
+            part[reading.rows.index]
+            for part in values.parse_each(cells[name], lambda text: values.number(text, mark))
+        )
+        reading.note(name, causes, "The value was left out.")
+    reading.reject(
+        "", because(reading.rows[names].isna().all(axis=1), "The row has no number for any factor.")
+    )
+    reading.skip(reading.rows.duplicated())
+    reading.reject(
+        "year",
+        because(reading.rows.duplicated(["region", "year"]), "An earlier row has this region and year."),
+    )
+    reading.year = options.year or int(max(reading.rows["year"], default=0))
+    return reading
+
+
+def store(batch: Batch, uploads: list[Upload]) -> None:
+    """A new value takes the place of the old for its region, year and factor."""
+    columns = ["region", "year", "name", "value"]
+    old = read_frame(Factor.objects.live(), ["id", *columns])
+    fresh = (upload.reading.rows for upload in uploads if not upload.repeat)
+    new = pd.concat(
+        [old[columns], *(rows.melt(["region", "year"], var_name="name").dropna() for rows in fresh)]
+    )
+    new = new.drop_duplicates(columns[:3], keep="last").reset_index(drop=True)
+    batch.changed |= replace_rows(Factor, old, new, batch.revision)
+    batch.counts["factor_values_created"] = len(new) - len(old)
+
+
+FORMAT = Format(Layout("Factor table", _matches), read, store, "a factor table with region and year")

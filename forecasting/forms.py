@@ -1,0 +1,82 @@
+from datetime import date
+from typing import Any
+
+from django import forms
+from django.core.validators import MaxValueValidator
+from django.db import transaction
+from django.utils import timezone
+
+from forecasting.engine.lives import DEFAULT_LIVES
+from forecasting.engine.results import MODELS
+from forecasting.models import Schedule, ServiceLife
+from forecasting.models.runs import MODEL_NAMES
+from forecasting.services import MAX_HORIZON, service_lives
+from inspections.formats.table import EARLIEST_INSPECTION
+
+
+def year_field(years_ahead: int) -> forms.IntegerField:
+    latest = MaxValueValidator(lambda: date.today().year + years_ahead)
+    return forms.IntegerField(required=False, min_value=EARLIEST_INSPECTION, validators=[latest])
+
+
+class SeedForm(forms.Form):
+    seed = forms.IntegerField(required=False, min_value=0, max_value=2**31 - 1, initial=0)
+
+
+class ForecastForm(SeedForm):
+    model = forms.ChoiceField(choices=[(name, MODEL_NAMES[name]) for name in MODELS])
+    bpm = forms.BooleanField(label="Fill the past with BPM", required=False, initial=True)
+    through = year_field(MAX_HORIZON)
+
+
+class BackfillForm(SeedForm):
+    from_year = year_field(0)
+
+
+class BacktestForm(SeedForm):
+    cutoff = year_field(0)
+
+
+class ScheduleForm(forms.ModelForm):
+    class Meta:
+        model = Schedule
+        fields = ["frequency", "weekday", "hour", "model", "enabled"]
+
+    def save(self, commit: bool = True) -> Schedule:
+        self.instance.next_at = self.instance.next_after(timezone.now())
+        return super().save(commit)
+
+
+class ServiceLivesForm(forms.Form):
+    """A field for each component and material. An empty one goes back to the default."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        model_field: Any = ServiceLife._meta.get_field("years")
+        for key, years in service_lives().items():
+            label = f"{key[1]} {key[0]}".capitalize()
+            self.fields["-".join(key)] = forms.FloatField(
+                label=label,
+                required=False,
+                initial=None if years == DEFAULT_LIVES.get(key) else f"{years:g}",
+                validators=model_field.validators,
+                widget=forms.NumberInput(
+                    {"placeholder": f"{DEFAULT_LIVES.get(key, years):g}", "aria-label": label}
+                ),
+            )
+
+    def grid(self) -> dict[str, Any]:
+        components, materials = (list(dict.fromkeys(names)) for names in zip(*DEFAULT_LIVES, strict=True))
+        names = {material: [f"{component}-{material}" for component in components] for material in materials}
+        rows = {
+            material: [self[name] if name in self.fields else None for name in row]
+            for material, row in names.items()
+        }
+        return {"components": components, "rows": rows}
+
+    @transaction.atomic
+    def save(self) -> None:
+        ServiceLife.objects.all().delete()
+        for component, material in DEFAULT_LIVES:
+            if years := self.cleaned_data[f"{component}-{material}"]:
+                ServiceLife.objects.create(component=component, material=material, years=years)

@@ -1,0 +1,125 @@
+"""From the store to the engine's inputs, and from stored results back to arrays."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from django.core.files.storage import default_storage
+from django.db.models import QuerySet
+from numpy.typing import NDArray
+
+from assets.facts import carry_forward
+from assets.models import Bridge, RatingScale
+from assets.scale import COMPONENTS, Scale
+from core.frames import read_frame
+from core.models import Revision
+from forecasting.distributions import unpack
+from forecasting.engine.history import CODED_FACTS, NUMERIC_FACTS, SERIES, History
+from forecasting.engine.results import Outlooks
+from forecasting.models import Factor, Fit, Run, SeriesForecast
+from inspections.formats.reading import ABSENT
+from inspections.importing.deriving import read_facts
+from inspections.models import Inspection, Profile
+
+CURVES_FILE = "no-work-curves.npz"
+SERIES_COLUMNS = [
+    "bridge",
+    "component",
+    "current",
+    "method",
+    "last_year",
+    "last_rating",
+    "curve",
+    "new_curve",
+]
+
+
+@dataclass(frozen=True)
+class Network:
+    """The bridges of one scale. The engine numbers them by agency and id, never by their database keys,
+    so that the order of imports cannot change a result. `profiles` is indexed by that number.
+    """
+
+    history: History
+    profiles: pd.DataFrame
+
+    def stored(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The rows with database keys in their `bridge` column."""
+        return rows.assign(bridge=self.profiles["bridge"].to_numpy()[rows["bridge"].to_numpy(int)])
+
+
+def networks(at: Revision) -> Iterator[Network]:
+    for scale in RatingScale.objects.all():
+        bridges = Bridge.objects.live(at).filter(scale=scale)
+        if bridges.exists():
+            yield _network(bridges, scale.numbers, at)
+
+
+def _network(bridges: QuerySet[Any], scale: Scale, at: Revision) -> Network:
+    order = ["bridge__agency", "bridge__number"]
+    columns = ["bridge", *order, "year_retired", "deck_area_m2", *COMPONENTS]
+    profiles = read_frame(Profile.objects.live(at).filter(bridge__in=bridges), columns)
+    profiles = profiles.sort_values(order, ignore_index=True)
+    numbers = pd.Series(profiles.index, profiles["bridge"])
+
+    facts = carry_forward(read_facts(bridges, at))
+    facts["bridge"] = facts["bridge"].map(numbers)
+    agency = facts["bridge"].map(profiles["bridge__agency"])
+    facts["region"] = facts["region"].where(facts["region"] != "", agency)
+    facts = facts[["bridge", "year", *NUMERIC_FACTS, *CODED_FACTS]].sort_values(
+        ["bridge", "year"], ignore_index=True
+    )
+
+    rows = read_frame(Inspection.objects.live(at).filter(bridge__in=bridges), ["bridge", "date", *COMPONENTS])
+    rows = rows.assign(
+        bridge=rows["bridge"].map(numbers).astype("int64"), year=rows["date"].str[:4].astype("int64")
+    )
+    rows = rows.melt(["bridge", "date", "year"], list(COMPONENTS), "component", "rating").query(
+        "rating != ''"
+    )
+    rows = rows.sort_values([*SERIES, "date"]).drop_duplicates([*SERIES, "year"], keep="last")
+    absent = rows["rating"] == ABSENT
+    ratings = rows.loc[~absent, [*SERIES, "year", "rating"]].astype({"rating": float}).reset_index(drop=True)
+    factors = _factors(at, facts["region"].unique())
+    return Network(History(scale, ratings, facts, rows.loc[absent, [*SERIES, "year"]], factors), profiles)
+
+
+def _factors(at: Revision, regions: list[str]) -> pd.DataFrame:
+    """Regions match in any letter case. A factor with no region serves those that lack their own."""
+    rows = read_frame(Factor.objects.live(at), ["region", "year", "name", "value"])
+    parts = [rows[:0]]
+    for region in regions:
+        for wanted in region.casefold(), "":
+            parts.append(rows[rows["region"].str.casefold() == wanted].assign(region=region))
+    key = ["region", "name", "year"]
+    return pd.concat(parts).drop_duplicates(key).sort_values(key, ignore_index=True)
+
+
+def stored_outlooks(run: Run, scale: Scale, **which: Any) -> Outlooks:
+    """The forecasts that match the filter `which`, by database key."""
+    rows = SeriesForecast.objects.filter(run=run, bridge__scale=scale.name, **which).order_by("pk")
+    series = read_frame(rows, [*SERIES_COLUMNS, "upkeep", "no_work"])
+    first_year = int(min(series["last_year"], default=run.through))
+    shape = len(series), run.through - first_year + 1, scale.size
+    cubes = {name: np.zeros(shape, np.float32) for name in ("upkeep", "no_work")}
+    for name, cube in cubes.items():
+        for index, (last_year, packed) in enumerate(zip(series["last_year"], series[name], strict=True)):
+            cube[index, last_year - first_year :] = unpack(packed, scale.size)
+    return Outlooks(series[SERIES_COLUMNS], first_year, **cubes)
+
+
+def stored_states(run: Run, scale: Scale, bridges: QuerySet[Any], year: int) -> tuple[pd.DataFrame, NDArray]:
+    """The components that count, and their chances in one year with usual upkeep, [series, state]."""
+    rows = SeriesForecast.objects.filter(run=run, current=True, bridge__in=bridges, bridge__scale=scale.name)
+    series = read_frame(rows.order_by("pk"), [*SERIES_COLUMNS, "upkeep"])
+    chances = np.empty((len(series), scale.size))
+    for index, (last_year, packed) in enumerate(zip(series["last_year"], series.pop("upkeep"), strict=True)):
+        chances[index] = unpack(packed, scale.size)[max(year - last_year, 0)]
+    return series, chances
+
+
+def stored_curves(fit: Fit) -> NDArray[np.float32]:
+    with default_storage.open(f"{fit.folder}/{CURVES_FILE}") as file:
+        return np.load(file)["curves"]

@@ -1,0 +1,29 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from core.commands import Command as BaseCommand
+from core.commands import add_out_option, validated
+from core.tables.writing import write_table
+from forecasting.forms import BackfillForm
+from forecasting.models import GeneratedHistory, Run
+from forecasting.ratings_file import generated_table
+
+
+class Command(BaseCommand):
+    help = "Generate the unobserved years before each component's latest record, with BPM."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--from", dest="from_year", type=int, metavar="YEAR", help="default: 15 years before the record"
+        )
+        parser.add_argument("--seed", type=int, default=0, metavar="N")
+        add_out_option(parser)
+
+    def handle(self, *args: Any, out: Path | None, **options: Any) -> None:
+        run = Run.objects.get(pk=self.run_job("backfill", validated(BackfillForm(options))).result["run"])
+        series = GeneratedHistory.objects.filter(run=run)
+        failed = series.filter(passed=False).count()
+        self.say(f"Generated the past of {series.count():,} components; {failed:,} failed their check.")
+        if out:
+            self.say(f"Wrote {write_table(generated_table(run, series), out):,} generated rows to {out}.")

@@ -1,0 +1,35 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from core.commands import Command as BaseCommand
+from core.commands import add_json_option, validated
+from forecasting.forms import BacktestForm
+from forecasting.models import Run
+from forecasting.models.runs import MODEL_NAMES
+
+
+class Command(BaseCommand):
+    help = "Refit all models on the past, and score them on what followed."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--cutoff", type=int, metavar="YEAR", help="the last year that the models may see"
+        )
+        parser.add_argument("--seed", type=int, default=0, metavar="N")
+        add_json_option(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        run = Run.objects.get(pk=self.run_job("backtest", validated(BacktestForm(options))).result["run"])
+        found = [{"scale": fit.scale_id, "simulated": run.simulated} | fit.backtest for fit in run.fits.all()]
+        if options["json"]:
+            self.print_json(found[0] | {"other_scales": found[1:]})
+            return
+        for result in found:
+            self.say(f"{'Simulated bridges. ' * run.simulated}{result['trust']}")
+            scores = {MODEL_NAMES[name]: model["overall"] for name, model in result["models"].items()}
+            rows = [
+                [name, f"{s['crps']:.4f}", f"{s['mae']:.3f}", f"{s['cover90']:.0%}"]
+                for name, s in scores.items()
+            ]
+            if rows:
+                self.print_table([f"Model ({result['scale']})", "CRPS", "Mean error", "In 90% band"], rows)

@@ -1,0 +1,41 @@
+from argparse import ArgumentParser
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from core.commands import Command as BaseCommand
+from core.commands import add_out_option, validated
+from core.tables.writing import write_table
+from forecasting.engine.results import MODELS
+from forecasting.forms import ForecastForm
+from forecasting.models import Run, SeriesForecast
+from forecasting.ratings_file import forecast_table
+from forecasting.services import HORIZON
+
+
+class Command(BaseCommand):
+    help = "Train the models, and forecast every year after each component's latest record."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--model", choices=MODELS, default="best", type=str.lower, help="default: best")
+        parser.add_argument(
+            "--through", type=int, metavar="YEAR", help=f"default: {HORIZON} years from today"
+        )
+        parser.add_argument(
+            "--outlook", choices=["upkeep", "no-work"], default="upkeep", help="the one to write"
+        )
+        parser.add_argument("--no-bpm", dest="bpm", action="store_false", help="use no generated history")
+        parser.add_argument("--seed", type=int, default=0, metavar="N")
+        add_out_option(parser)
+
+    def handle(self, *args: Any, outlook: str, out: Path | None, **options: Any) -> None:
+        params = validated(ForecastForm(options))
+        run = Run.objects.get(pk=self.run_job("forecast", params).result["run"])
+        for fit in run.fits.all():
+            self.say(f"{run} covers {fit.bridges:,} {'simulated ' * run.simulated}bridges. {fit.choice}")
+            if fit.backtest:
+                self.say(fit.backtest["trust"])
+        if out:
+            through = params["through"] or date.today().year + HORIZON
+            rows = write_table(forecast_table(run, SeriesForecast.objects.all(), outlook, through), out)
+            self.say(f"Wrote {rows:,} rows to {out}.")

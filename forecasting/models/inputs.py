@@ -1,0 +1,33 @@
+"""What forecasts use besides the bridges."""
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+
+from assets.facts import MAX_TEXT
+from core.models import Versioned
+
+
+class Factor(Versioned):
+    """The value of a non-bridge factor, such as population, in one region and year."""
+
+    region = models.CharField(max_length=MAX_TEXT, blank=True, help_text="Blank for every bridge.")
+    year = models.SmallIntegerField()
+    name = models.CharField(max_length=MAX_TEXT)
+    value = models.FloatField()
+
+    def __str__(self) -> str:
+        return f"{self.name}, {self.region} {self.year}"
+
+
+class ServiceLife(models.Model):
+    """An agency's own figure for the median years from just good to poor with no work."""
+
+    component = models.CharField(max_length=20)
+    material = models.CharField(max_length=30)
+    years = models.FloatField(validators=[MinValueValidator(3), MaxValueValidator(150)])
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["component", "material"], name="one_life_each")]
+
+    def __str__(self) -> str:
+        return f"{self.material} {self.component}"

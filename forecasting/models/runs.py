@@ -1,0 +1,150 @@
+"""Runs and their results. Nothing here changes once its run has finished, except a review mark."""
+
+from typing import Any, Self
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from assets.models import Bridge, RatingScale
+from core.models import Job, Revision
+
+MODEL_NAMES = {
+    "best": "Best by backtest",
+    "tdnn": "TDNN",
+    "tdnn_no_bpm": "TDNN without BPM",
+    "arima": "ARIMA",
+    "markov": "Markov chain",
+    "persistence": "Persistence",
+}
+
+
+class RunQuerySet(models.QuerySet[Any]):
+    def finished(self) -> Self:
+        """Newest first."""
+        return self.exclude(finished_at=None).order_by("-pk")
+
+    def forecasts(self) -> Self:
+        return self.finished().filter(kind=Run.Kind.FORECAST)
+
+
+class Run(models.Model):
+    """One use of the models on one revision of the store. It is out of sight until it has finished."""
+
+    class Kind(models.TextChoices):
+        FORECAST = "forecast"
+        BACKFILL = "backfill"
+        BACKTEST = "backtest"
+
+    kind = models.CharField(max_length=10, choices=Kind)
+    job = models.ForeignKey(Job, models.PROTECT, related_name="runs")
+    data = models.ForeignKey(Revision, models.CASCADE, related_name="+")
+    version = models.CharField(max_length=40)
+    simulated = models.BooleanField()
+    model = models.CharField(max_length=20, choices=list(MODEL_NAMES.items()))
+    bpm = models.BooleanField()
+    seed = models.PositiveIntegerField()
+    service_lives = models.JSONField(
+        help_text="[component, material, years] for each life that was in force."
+    )
+    through = models.SmallIntegerField()
+    risk_year = models.SmallIntegerField(help_text="The year for which bridges are ranked by chance of poor.")
+    previous = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    network = models.JSONField(default=dict, help_text="See forecasting.network.NetworkTotals.")
+    finished_at = models.DateTimeField(null=True)
+
+    objects = RunQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.pk])
+
+    @property
+    def is_stale(self) -> bool:
+        return self.data != Revision.latest()
+
+    @property
+    def folder(self) -> str:
+        return f"runs/{self.pk}"
+
+
+class Fit(models.Model):
+    """The models of a run for the bridges of one scale. Their weights are in `folder`, in storage."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="fits")
+    scale = models.ForeignKey(RatingScale, models.PROTECT, related_name="+")
+    bridges = models.PositiveIntegerField()
+    choice = models.TextField(blank=True)
+    weights = models.JSONField(default=dict)
+    backtest = models.JSONField(null=True)
+    dependence = models.FloatField(default=1)
+
+    class Meta:
+        ordering = ["-bridges"]
+
+    def __str__(self) -> str:
+        return f"{self.run}, {self.scale}"
+
+    @property
+    def folder(self) -> str:
+        return f"{self.run.folder}/{self.scale_id}"
+
+
+class BridgeResult(models.Model):
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+", db_index=False)
+    bridge = models.ForeignKey(Bridge, models.CASCADE, related_name="+", db_index=False)
+
+    class Meta:
+        abstract = True
+        indexes = [models.Index(fields=["run", "bridge"])]
+
+    def __str__(self) -> str:
+        return f"{self.run}, {self.bridge}"
+
+
+class SeriesForecast(BridgeResult):
+    """Both outlooks of one component, packed, for each year from `last_year` through the run's last."""
+
+    component = models.CharField(max_length=20)
+    current = models.BooleanField(help_text="Whether it counts towards the bridge's condition.")
+    method = models.CharField(max_length=100)
+    last_year = models.SmallIntegerField()
+    last_rating = models.FloatField(null=True)
+    curve = models.PositiveIntegerField()
+    new_curve = models.PositiveIntegerField()
+    upkeep = models.BinaryField()
+    no_work = models.BinaryField()
+    drivers = models.JSONField(default=dict)
+
+
+class GeneratedHistory(BridgeResult):
+    """What BPM generated for one component. Never an inspection."""
+
+    component = models.CharField(max_length=20)
+    passed = models.BooleanField()
+    years = models.JSONField()
+    chances = models.BinaryField()
+
+
+class BridgeForecast(BridgeResult):
+    """The figures by which bridges are listed and ranked."""
+
+    poor_chance = models.FloatField(help_text="In the run's risk year, with usual upkeep.")
+    change = models.FloatField(null=True, help_text="Of that chance, since the previous run.")
+    poor_year = models.SmallIntegerField(
+        null=True, help_text="When poor is first likelier than not, with no work."
+    )
+
+
+class Surprise(BridgeResult):
+    """A new rating that lay outside the 90% band of the previous forecast."""
+
+    component = models.CharField(max_length=20)
+    year = models.SmallIntegerField()
+    rating = models.FloatField()
+    lower = models.FloatField()
+    upper = models.FloatField()
+    reviewed_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    reviewed_at = models.DateTimeField(null=True)

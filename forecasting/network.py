@@ -1,0 +1,73 @@
+"""Good, fair and poor for whole bridges and for the network. No Django."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from assets.scale import Scale
+from forecasting.engine.joint import lowest
+from forecasting.engine.results import Outlooks, Past
+
+
+def first_rows(bridges: pd.Series) -> NDArray[np.intp]:
+    """Where each bridge's rows start, in a column that keeps them together."""
+    return np.flatnonzero(~bridges.duplicated())
+
+
+def bridge_shares(shares: NDArray, bridges: pd.Series, dependence: float) -> NDArray:
+    """Chances of good, fair and poor, [bridge, ..., 3], from those of the components, [series, ..., 3]."""
+    return lowest(shares[..., ::-1], first_rows(bridges), dependence)[..., ::-1]
+
+
+def in_years(outlooks: Outlooks, chances: NDArray, years: Iterable[int]) -> NDArray:
+    """[series, year, state]. In a year before its last record, a series is as it was then."""
+    wanted = np.maximum(list(years), outlooks.series["last_year"].to_numpy()[:, None])
+    columns = (wanted - outlooks.first_year).clip(max=chances.shape[1] - 1)
+    return chances[np.arange(len(chances))[:, None], columns]
+
+
+def select(outlooks: Outlooks, which: NDArray) -> Outlooks:
+    series = outlooks.series[which].reset_index(drop=True)
+    return Outlooks(series, outlooks.first_year, outlooks.upkeep[which], outlooks.no_work[which])
+
+
+def past_shares(
+    outlooks: Outlooks, past: Past, ratings: pd.DataFrame, scale: Scale, years: range, dependence: float
+) -> NDArray:
+    """[bridge, year, 3] from inspections, generated history and upkeep; zeros before a bridge's record."""
+    series = outlooks.series
+    shares = scale.shares(in_years(outlooks, outlooks.upkeep, years))
+    shares[np.array(years) < series["last_year"].to_numpy()[:, None]] = 0
+    index = pd.MultiIndex.from_frame(series[["bridge", "component"]])
+    observed = scale.shares(np.eye(scale.size))[scale.position(ratings["rating"]).astype(int)]
+    for rows, values in (past.rows, scale.shares(past.chances)), (ratings, observed):
+        row = index.get_indexer(pd.MultiIndex.from_frame(rows[["bridge", "component"]]))
+        used = (row >= 0) & rows["year"].isin(years).to_numpy()
+        shares[row[used], rows["year"].to_numpy(int)[used] - years.start] = values[used]
+    known = shares.any(-1)
+    shares[~known] = [1, 0, 0]
+    standing = np.logical_or.reduceat(known, first_rows(series["bridge"]))
+    return bridge_shares(shares, series["bridge"], dependence) * standing[..., None]
+
+
+class NetworkTotals:
+    """Adds up bridges, as {name: {"years": [...], "count": [[good, fair, poor], ...], "area": [...]}}."""
+
+    def __init__(self) -> None:
+        self._years: dict[str, range] = {}
+        self._sums: dict[str, dict[str, NDArray]] = defaultdict(lambda: defaultdict(lambda: np.zeros(3)))
+
+    def add(self, name: str, years: range, shares: NDArray, area_m2: NDArray) -> None:
+        self._years[name] = years
+        for measure, weight in ("count", np.ones(len(shares))), ("area", np.nan_to_num(area_m2)):
+            self._sums[name][measure] = self._sums[name][measure] + np.tensordot(weight, shares, 1)
+
+    def as_json(self) -> dict[str, dict[str, list]]:
+        return {
+            name: {"years": list(years)}
+            | {key: total.round(2).tolist() for key, total in self._sums[name].items()}
+            for name, years in self._years.items()
+        }

@@ -1,0 +1,66 @@
+"""A run's distributions as the ratings file: a row for each bridge, component and year."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from django.db.models import QuerySet
+
+from assets.scale import Scale
+from forecasting.distributions import figures, unpack
+from forecasting.models import Run
+
+SERIES_AT_ONCE = 1000
+IDENTITY = {"bridge__number": "bridge_id", "bridge__agency": "agency", "component": "component"}
+
+
+def forecast_table(run: Run, series: QuerySet[Any], outlook: str, through: int) -> Iterator[pd.DataFrame]:
+    """Every year after each series' latest record. `outlook` is 'upkeep' or 'no-work'."""
+    field = outlook.replace("-", "_")
+    for scale, rows in _chunks(run, series, ["method", "last_year", field]):
+        years = [np.arange(last + 1, through + 1) for last in rows["last_year"]]
+        chances = [
+            unpack(packed, scale.size)[1 : 1 + len(own)]
+            for packed, own in zip(rows[field], years, strict=True)
+        ]
+        labels = rows[[*IDENTITY.values(), "method"]].assign(source="forecast", outlook=outlook)
+        yield _table(run, scale, labels, years, chances)
+
+
+def generated_table(run: Run, series: QuerySet[Any]) -> Iterator[pd.DataFrame]:
+    for scale, rows in _chunks(run, series, ["passed", "years", "chances"]):
+        labels = rows[list(IDENTITY.values())].assign(source="generated")
+        labels["check"] = np.where(rows["passed"], "passed", "failed")
+        yield _table(
+            run, scale, labels, list(rows["years"]), [unpack(each, scale.size) for each in rows["chances"]]
+        )
+
+
+def _chunks(run: Run, series: QuerySet[Any], columns: list[str]) -> Iterator[tuple[Scale, pd.DataFrame]]:
+    """At least one for each scale, so that an empty table still has its header."""
+    for fit in run.fits.all():
+        rows = (
+            series.filter(run=run, bridge__scale=fit.scale)
+            .order_by("pk")
+            .values_list(*IDENTITY, *columns)
+            .iterator()
+        )
+        while True:
+            chunk = list(islice(rows, SERIES_AT_ONCE))
+            yield fit.scale.numbers, pd.DataFrame(chunk, columns=[*IDENTITY.values(), *columns])
+            if len(chunk) < SERIES_AT_ONCE:
+                break
+
+
+def _table(run: Run, scale: Scale, labels: pd.DataFrame, years: list[Any], parts: list[Any]) -> pd.DataFrame:
+    chances = np.concatenate([np.empty((0, scale.size)), *parts])
+    table = labels.loc[labels.index.repeat([len(own) for own in years])].reset_index(drop=True)
+    table.insert(3, "year", np.concatenate([np.empty(0, int), *years]))
+    table = table.assign(
+        scale=scale.name, **({"simulated": "yes"} if run.simulated else {}), **figures(chances, scale)
+    )
+    every_rating = sorted({rating for fit in run.fits.all() for rating in fit.scale.numbers.grid})
+    by_rating = pd.DataFrame(chances, columns=scale.grid).reindex(columns=every_rating, fill_value=0.0)
+    return table.join(by_rating.rename(columns="p_{:g}".format))

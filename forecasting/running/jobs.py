@@ -1,0 +1,128 @@
+"""The forecast, backfill and backtest jobs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+from importlib.metadata import version
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from assets.models import Bridge, is_simulated
+from core.errors import Refused
+from core.jobs import Context
+from core.jobs.context import Progress, stage
+from core.models import Revision
+from forecasting.engine import pipeline
+from forecasting.engine.results import Options
+from forecasting.loading import Network, networks
+from forecasting.models import Fit, Run
+from forecasting.network import NetworkTotals
+from forecasting.running import storing
+from forecasting.services import HORIZON, delete_runs, service_lives
+
+RISK_HORIZON = 5
+GENERATED_YEARS = 15
+TRAINING_SHARE = 0.8
+
+
+def forecast(context: Context) -> dict[str, Any]:
+    totals = NetworkTotals()
+    with _new_run(context, Run.Kind.FORECAST) as run:
+        parts = list(_parts(context, run))
+        past_years = _past_years([network for network, _ in parts])
+        for network, progress in parts:
+            trained = pipeline.train(network.history, _options(run), stage(progress, 0, TRAINING_SHARE))
+            context.log(trained.choice)
+            kept = {name: getattr(trained, name) for name in ("choice", "weights", "backtest", "dependence")}
+            fit = _fit(run, network, **kept)
+            storing.save_models(fit, trained)
+            storing.save_results(
+                fit, trained, network, past_years, totals, stage(progress, TRAINING_SHARE, 1)
+            )
+        run.network = totals.as_json()
+    return {"run": run.pk}
+
+
+def backfill(context: Context) -> dict[str, Any]:
+    with _new_run(context, Run.Kind.BACKFILL) as run:
+        for network, progress in _parts(context, run):
+            from_year = context.params.get("from_year") or _past_years([network]).start
+            past = pipeline.backfill(network.history, from_year, run.seed, stage(progress, 0, 0.9))
+            _fit(run, network)
+            storing.save_past(run, network, past)
+    return {"run": run.pk}
+
+
+def backtest(context: Context) -> dict[str, Any]:
+    with _new_run(context, Run.Kind.BACKTEST) as run:
+        for network, progress in _parts(context, run):
+            found = pipeline.backtest(network.history, _options(run), context.params.get("cutoff"), progress)
+            context.log(found["trust"])
+            _fit(run, network, backtest=found)
+    return {"run": run.pk}
+
+
+@contextmanager
+def _new_run(context: Context, kind: str) -> Iterator[Run]:
+    """A run that shows if the block succeeds, and is deleted if not."""
+    delete_runs(Run.objects.filter(finished_at=None))
+    data, params, this_year = Revision.latest(), context.params, date.today().year
+    if not data or not Bridge.objects.live(data).exists():
+        raise Refused("There are no bridges yet. Import a file first.")
+    run = Run.objects.create(
+        kind=kind,
+        job=context.job,
+        data=data,
+        version=version("spankeep"),
+        simulated=is_simulated(),
+        model=params.get("model", "best"),
+        bpm=params.get("bpm", True),
+        seed=params.get("seed") or 0,
+        service_lives=[[*key, years] for key, years in service_lives().items()],
+        through=max(params.get("through") or 0, this_year + HORIZON),
+        risk_year=this_year + RISK_HORIZON,
+        previous=Run.objects.forecasts().first(),
+    )
+    try:
+        yield run
+        with transaction.atomic():
+            context.check()
+            run.finished_at = timezone.now()
+            run.save(force_update=True)
+    except BaseException:
+        delete_runs(Run.objects.filter(pk=run.pk, finished_at=None))
+        context.check()  # Removing the simulated network cancels its run, and makes it fail too.
+        raise
+
+
+def _options(run: Run) -> Options:
+    lives = {(component, material): years for component, material, years in run.service_lives}
+    return Options(run.model, run.bpm, run.seed, lives)
+
+
+def _parts(context: Context, run: Run) -> Iterator[tuple[Network, Progress]]:
+    context.progress(0, "Loading the history")
+    found = list(networks(run.data))
+    for index, network in enumerate(found):
+        yield network, stage(context.progress, index / len(found), (index + 1) / len(found))
+
+
+def _fit(run: Run, network: Network, **fields: Any) -> Fit:
+    return Fit.objects.create(
+        run=run,
+        scale_id=network.history.scale.name,
+        bridges=int(network.profiles["year_retired"].isna().sum()),
+        **fields,
+    )
+
+
+def _past_years(found: list[Network]) -> range:
+    """From well before the bulk of the record to where most bridges' records end."""
+    rated = [network.history.ratings for network in found if len(network.history.ratings)]
+    if not rated:
+        return range(date.today().year, date.today().year + 1)
+    start = min(ratings["year"].quantile(0.05) for ratings in rated)
+    end = max(ratings.groupby("bridge")["year"].max().quantile(0.75) for ratings in rated)
+    return range(int(start) - GENERATED_YEARS, int(end) + 1)

@@ -1,0 +1,69 @@
+"""Forecasts that start by themselves, and telling their owners when they fail."""
+
+from functools import partial
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.mail import send_mail
+from django.db import transaction
+from django.dispatch import receiver
+from django.utils import timezone
+
+from assets.models import Bridge
+from core import jobs
+from core.models import Job
+from forecasting.models import Run, Schedule
+from forecasting.services import delete_runs, refresh_forecast, start_forecast
+from inspections.services import demo_removed
+
+
+@receiver(jobs.ticked)
+def start_due(**_: Any) -> None:
+    """A time that passed while Spankeep was off is made up once."""
+    _after_import(None)
+    now = timezone.now()
+    for schedule in Schedule.objects.filter(enabled=True, next_at__lte=now):
+        with transaction.atomic():
+            row = Schedule.objects.filter(pk=schedule.pk)
+            mine = row.filter(next_at=schedule.next_at).update(next_at=schedule.next_after(now))
+            if mine and Bridge.objects.live().exists():
+                row.update(last_job=start_forecast({"model": schedule.model}, schedule.owner))
+
+
+@receiver(jobs.ended)
+def follow_up(job: Job, **_: Any) -> None:
+    if job.attended:
+        return
+    if job.state == Job.State.DONE and job.kind in ("import", "demo"):
+        _after_import(job.created_by)
+    if job.state == Job.State.FAILED and job.lock == "forecast":
+        transaction.on_commit(partial(_mail_failure, job), robust=True)
+
+
+@receiver(demo_removed)
+def forget_demo(**_: Any) -> None:
+    for job in Job.objects.filter(lock="forecast", state__in=Job.OPEN):
+        jobs.cancel(job)
+    delete_runs(Run.objects.filter(simulated=True))
+
+
+def _after_import(by: Any) -> None:
+    schedule = Schedule.objects.filter(enabled=True, frequency=Schedule.Frequency.IMPORT).first()
+    if schedule and (job := refresh_forecast(schedule.model, by or schedule.owner)):
+        Schedule.objects.filter(pk=schedule.pk).update(last_job=job)
+
+
+def _mail_failure(job: Job) -> None:
+    """A job that nobody started belongs to the administrators."""
+    owners = [job.created_by] if job.created_by else User.objects.filter(is_superuser=True)
+    kept = Run.objects.forecasts().first()
+    lines = [
+        f"{job} failed: {job.error}",
+        f"{kept} of {timezone.localtime(kept.finished_at):%Y-%m-%d} stays in force." if kept else "",
+        f"{settings.PUBLIC_URL}{job.get_absolute_url()}"
+        if settings.PUBLIC_URL
+        else "See Jobs in the portal.",
+    ]
+    addresses = [owner.email for owner in owners if owner.is_active and owner.email]
+    send_mail(f"Spankeep: a {job.title.lower()} failed", "\n\n".join(filter(None, lines)), None, addresses)
