@@ -1,0 +1,94 @@
+"""The charts of a plan, and of plans side by side."""
+
+from itertools import cycle
+from typing import Any
+
+from assets.scale import CLASSES
+from core import charts
+from planning.models import Plan
+from planning.wording import MEASURES
+
+NAMED_GROUPS = 7
+
+
+def measure_labels(plans: list[Plan]) -> dict[str, str]:
+    """The ways of adding up that all these plans have."""
+    return {
+        name: f"By {words}"
+        for name, words in MEASURES.items()
+        if all(name in plan.result["condition"] for plan in plans)
+    }
+
+
+def _share(rows: list[list[float]], index: int) -> list[float]:
+    return [row[index] for row in rows]
+
+
+def condition(plan: Plan, measure: str) -> dict[str, Any]:
+    shares, years = plan.result["condition"][measure], plan.years
+    traces = []
+    for index, name in enumerate(CLASSES):
+        colour = charts.CONDITION[name]
+        lower, upper = _share(shares["lower"], index), _share(shares["upper"], index)
+        traces.append(charts.band(name, years, lower, upper, colour, showlegend=False, legendgroup=name))
+        traces.append(
+            charts.line(name.title(), years, _share(shares["plan"], index), colour, legendgroup=name)
+        )
+    traces.append(charts.line("Poor, with no work", years, _share(shares["no_work"], 2), charts.INK, "dash"))
+    if faster := getattr(plan, "faster", None):
+        poor = _share(faster.result["condition"][measure]["plan"], 2)
+        traces.append(charts.line("Poor, faster decay", years, poor, charts.CONDITION["poor"], "dot"))
+    return charts.figure(traces, y=charts.PERCENT)
+
+
+def spending(plan: Plan, by: str) -> dict[str, Any]:
+    groups = sorted(plan.result["spending"][by].items(), key=lambda group: -sum(group[1]))
+    if len(groups) > NAMED_GROUPS + 1:
+        rest = [sum(year) for year in zip(*(amounts for _, amounts in groups[NAMED_GROUPS:]), strict=True)]
+        groups = [*groups[:NAMED_GROUPS], ("All others", rest)]
+    traces = [
+        charts.bars(name, plan.years, amounts, colour)
+        for (name, amounts), colour in zip(groups, cycle(charts.PALETTE))
+    ]
+    traces.append(
+        charts.line(
+            "Budget", plan.years, [year["budget"] for year in plan.result["years"]], charts.INK, "dot"
+        )
+    )
+    return charts.figure(traces, y=charts.DOLLARS)
+
+
+def backlog(plans: list[Plan]) -> dict[str, Any]:
+    traces = [
+        charts.line(plan.name, plan.years, [year["backlog"] for year in plan.result["years"]], colour)
+        for plan, colour in zip(plans, cycle(charts.PALETTE))
+    ]
+    return charts.figure(traces, y=charts.DOLLARS, showlegend=len(plans) > 1)
+
+
+def compared(plans: list[Plan], measure: str, condition_class: str) -> dict[str, Any]:
+    index = CLASSES.index(condition_class)
+    traces = [
+        charts.line(plan.name, plan.years, _share(plan.result["condition"][measure]["plan"], index), colour)
+        for plan, colour in zip(plans, cycle(charts.PALETTE))
+    ]
+    return charts.figure(traces, y=charts.PERCENT)
+
+
+def budget_curve(plan: Plan) -> dict[str, Any] | None:
+    if "curve" not in plan.result:
+        return None
+    traces = []
+    for each, name, dash in (
+        (plan, "Decay as forecast", "solid"),
+        (getattr(plan, "faster", None), "Decay 50% faster", "dot"),
+    ):
+        if each:
+            points = each.result["curve"]["points"]
+            budgets, poor = [point["budget"] for point in points], [point["poor_pct"][-1] for point in points]
+            traces.append(
+                charts.line(name, budgets, poor, charts.CONDITION["poor"], dash, mode="lines+markers")
+            )
+    title = f"Poor in {plan.years[-1]}, of {MEASURES[plan.result['curve']['measure']]}"
+    x = charts.DOLLARS | {"title": {"text": "Budget a year"}, "tickformat": ""}
+    return charts.figure(traces, x=x, y=charts.PERCENT | {"title": {"text": title}})

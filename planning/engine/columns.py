@@ -1,0 +1,154 @@
+"""Every whole-life plan of every bridge, in the form in which money can be priced.
+
+A plan is a *head*, the first work that is open to choice, and perhaps a *tail* that follows it. A plan
+is named by the pair of their positions, with -1 for none.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from planning.engine.ledger import Ledger
+from planning.engine.menu import Menu, join
+from planning.engine.obligations import Obligations
+from planning.engine.problem import MOST_INSTALMENTS
+
+
+def segment_starts(keys: NDArray) -> NDArray:
+    return np.flatnonzero(np.diff(keys, prepend=-1))
+
+
+def segment_best(values: NDArray, starts: NDArray) -> NDArray:
+    """The position of the first greatest value in each run of an array."""
+    if not len(values):
+        return starts
+    best = np.repeat(np.maximum.reduceat(values, starts), np.diff(starts, append=len(values)))
+    hits = np.flatnonzero(values == best)
+    return hits[np.searchsorted(hits, starts)]
+
+
+def ranges(starts: NDArray, counts: NDArray) -> NDArray:
+    """The ranges [start, start + count), end to end."""
+    return np.repeat(starts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A plan for each bridge, with its benefit less its price."""
+
+    head: NDArray
+    tail: NDArray
+    surplus: NDArray
+
+
+class Works:
+    """One level of works. A *slot* stands for a group, a number of instalments and a year."""
+
+    def __init__(self, frame: pd.DataFrame, ledger: Ledger) -> None:
+        self.frame = frame
+        self.bridge, self.cost, self.benefit = (
+            frame[name].to_numpy() for name in ("bridge", "cost", "benefit")
+        )
+        group = ledger.group.astype(np.int32)[self.bridge]
+        self.slot = (group * MOST_INSTALMENTS + frame["instalments"].to_numpy() - 1) * ledger.problem.years
+        self.slot += frame["year"].to_numpy()
+
+    def surplus(self, slot_prices: NDArray, which: NDArray | slice = slice(None)) -> NDArray:
+        priced = slot_prices[self.slot[which]]
+        priced *= self.cost[which]
+        return np.subtract(self.benefit[which], priced, out=priced)
+
+
+class Columns:
+    def __init__(self, menu: Menu, obligations: Obligations) -> None:
+        self.ledger = ledger = obligations.ledger
+        self.bridges = len(menu.problem.bridges)
+        self.usage = _usage(ledger)
+        """[slot, group × year]: the dollars paid for each dollar of cost."""
+        self.required = np.isin(np.arange(self.bridges), obligations.movable["bridge"])
+
+        once = obligations.fixed.drop_duplicates("bridge", keep=False)
+        heads = join([menu.firsts(obligations.free), obligations.choices, menu.seconds(once)])
+        heads = self._affordable(heads).sort_values("bridge", kind="stable", ignore_index=True)
+        self.heads = Works(heads, ledger)
+        self.tails = Works(self._affordable(menu.seconds(heads[heads["parent"] < 0])), ledger)
+
+        self._head_starts = segment_starts(self.heads.bridge)
+        self.tail_parent = self.tails.frame["parent"].to_numpy()
+        self._tail_starts = segment_starts(self.tail_parent)
+        self._tail_heads = self.tail_parent[self._tail_starts]
+        self.first_tail, self.tail_count = np.zeros((2, len(heads)), int)
+        self.first_tail[self._tail_heads] = self._tail_starts
+        self.tail_count[self._tail_heads] = np.diff(self._tail_starts, append=len(self.tail_parent))
+
+    def _affordable(self, works: pd.DataFrame) -> pd.DataFrame:
+        """Without the works that would break the budget alone, which would only loosen the bound."""
+        ledger = self.ledger
+        room = (ledger.access @ ledger.amounts - ledger.drawn.sum(1)).ravel() + 1e-3
+        usage = self.usage.toarray()
+        dearest = np.divide(room, usage, out=np.full(usage.shape, np.inf), where=usage > 0).min(1)
+        fits = works["cost"].to_numpy() <= dearest[Works(works, ledger).slot]
+        return works if fits.all() else works[fits].reset_index(drop=True)
+
+    def head_surplus(self, slot_prices: NDArray) -> NDArray:
+        """Of the best plan that starts with each head."""
+        surplus = self.heads.surplus(slot_prices)
+        if len(self._tail_starts):
+            surplus[self._tail_heads] += np.maximum.reduceat(
+                self.tails.surplus(slot_prices), self._tail_starts
+            ).clip(0)
+        return surplus
+
+    def best(self, prices: NDArray) -> Choice:
+        """The plan that each bridge would choose alone, at these prices of money, [group, year]."""
+        slot_prices = self.usage @ prices.ravel()
+        surpluses = self.head_surplus(slot_prices)
+        heads = segment_best(surpluses, self._head_starts)
+        heads = heads[(surpluses[heads] > 0) | self.required[self.heads.bridge[heads]]]
+        head, tail, surplus = np.full(self.bridges, -1), np.full(self.bridges, -1), np.zeros(self.bridges)
+        head[self.heads.bridge[heads]], surplus[self.heads.bridge[heads]] = heads, surpluses[heads]
+
+        tails = self.tails_of(heads)
+        values = self.tails.surplus(slot_prices, tails)
+        chosen = segment_best(values, segment_starts(self.tail_parent[tails]))
+        tails = tails[chosen[values[chosen] > 0]]
+        tail[self.tails.bridge[tails]] = tails
+        return Choice(head, tail, surplus)
+
+    def tails_of(self, heads: NDArray) -> NDArray:
+        return ranges(self.first_tail[heads], self.tail_count[heads])
+
+    def describe(self, head: NDArray, tail: NDArray) -> tuple[NDArray, sparse.csr_array]:
+        """The benefit of these plans, and their spending, [plan, group × year]."""
+        benefit = np.zeros(len(head))
+        costs = sparse.csr_array((len(head), self.usage.shape[0]))
+        for works, index in (self.heads, head), (self.tails, tail):
+            plans = np.flatnonzero(index >= 0)
+            own = index[plans]
+            benefit[plans] += works.benefit[own]
+            costs += sparse.csr_array((works.cost[own], (plans, works.slot[own])), costs.shape)
+        return benefit, costs @ self.usage
+
+    def locate(self, works: pd.DataFrame) -> tuple[NDArray, NDArray]:
+        """By bridge, the head and tail of a programme that was chosen from the same menu."""
+        head, tail = np.full((2, self.bridges), -1)
+        key = ["bridge", "year", "treatment"]
+        works = works.sort_values("year")[key]
+        found = works.merge(self.heads.frame[key].reset_index()).drop_duplicates("bridge")
+        head[found["bridge"]] = found["index"]
+        tails = self.tails_of(found["index"].to_numpy())
+        found = works.merge(self.tails.frame.iloc[tails][key].reset_index())
+        tail[found["bridge"]] = found["index"]
+        return head, tail
+
+
+def _usage(ledger: Ledger) -> sparse.csr_array:
+    inflation, years = ledger.problem.inflation, np.arange(ledger.problem.years)
+    before = years[:, None] - years
+    one_group = np.concatenate(
+        [((before >= 0) & (before < n)) * inflation / n for n in range(1, MOST_INSTALMENTS + 1)]
+    )
+    return sparse.csr_array(sparse.block_diag([one_group] * len(ledger.access)))

@@ -1,0 +1,195 @@
+"""What comes before any strategy: committed projects, forced projects and the safety rule."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from core.errors import Refused
+from planning.engine.ledger import Ledger
+from planning.engine.menu import Menu, begins, join
+from planning.engine.problem import Problem, Rule
+
+
+@dataclass(frozen=True)
+class Obligations:
+    """Frames of works, with a `basis`: committed, forced or safety.
+
+    fixed:    no strategy may change these. `ledger` has them booked.
+    movable:  forced works with no year, placed as early as they fit; `choices` holds all their years.
+    free:     the bridges that have none of these and are open to traffic.
+    unfunded: critical bridges that the budget cannot serve.
+    """
+
+    fixed: pd.DataFrame
+    movable: pd.DataFrame
+    choices: pd.DataFrame
+    free: NDArray
+    unfunded: list[int]
+    ledger: Ledger
+
+
+def observed(problem: Problem) -> pd.DataFrame:
+    """bridge, component, rating (NBI equivalent, as last known) and critical, for every series."""
+    parts = []
+    for stock in problem.stocks:
+        scale, position = stock.scale, stock.scale.position(stock.series["observed"])
+        rating = np.interp(position, np.arange(scale.size), scale.nbi_equivalents)
+        parts.append(
+            stock.series[["bridge", "component"]].assign(
+                rating=rating, critical=position <= scale.critical_state
+            )
+        )
+    return pd.concat(parts)
+
+
+def critical_bridges(problem: Problem) -> list[int]:
+    """The open bridges that the safety rule covers: worst first, then those that matter most."""
+    series = observed(problem)
+    bridges = problem.bridges.join(series[series["critical"]].groupby("bridge")["rating"].min(), how="inner")
+    bridges = bridges[~bridges["closed"]].sort_values(
+        ["rating", "importance"], ascending=[True, False], kind="stable"
+    )
+    return bridges.index.tolist() if problem.safety else []
+
+
+def settle(menu: Menu, problem: Problem) -> Obligations:
+    """Raises Refused, naming the conflict, if the committed and forced projects cannot all be done."""
+    ledger, rules = Ledger(problem), [rule for rule in problem.rules if rule.kind != "forbidden"]
+    _check(problem, rules)
+    critical = critical_bridges(problem)
+    everything = menu.firsts(
+        np.array(sorted({*critical, *(rule.bridge for rule in rules)}), int), exempt=True
+    )
+    options = dict(list(everything.groupby("bridge")))
+
+    fixed: dict[int, list[pd.DataFrame]] = {}
+    dated = [rule for rule in rules if rule.year is not None]
+    for rule in sorted(dated, key=lambda rule: (rule.year, rule.kind)):
+        earlier = fixed.setdefault(rule.bridge, [])
+        possible = (
+            menu.seconds(earlier[0], exempt=True) if earlier else options.get(rule.bridge, everything[:0])
+        )
+        earlier.append(_place(problem, ledger, rule, _as_ruled(menu, problem, rule, possible)))
+
+    undated = sorted(
+        (rule for rule in rules if rule.year is None), key=lambda r: -problem.costs[r.bridge, r.treatment]
+    )
+    choices = [_as_ruled(menu, problem, rule, options.get(rule.bridge, everything[:0])) for rule in undated]
+    movable = join([_place(problem, ledger, rule, own) for rule, own in zip(undated, choices, strict=True)])
+
+    unfunded, series = [], dict(list(observed(problem).query("bridge in @critical").groupby("bridge")))
+    for bridge in critical:
+        cures = _cures(problem, series[bridge])
+        ruled = [rule.treatment for rule in rules if rule.bridge == bridge]
+        if not set(ruled).isdisjoint(_cures(problem, series[bridge], strict=False)):
+            continue
+        own = options.get(bridge, everything[:0])
+        if ruled:  # The cure can only follow its one fixed work.
+            own = menu.seconds(fixed[bridge][0], exempt=True) if len(fixed.get(bridge, [])) == 1 else own[:0]
+            own = own[begins(own) > fixed[bridge][0]["year"].iloc[0]] if len(own) else own
+        own = own[own["treatment"].isin(cures) & menu.allowed[bridge, own["year"], own["treatment"]]]
+        if (work := _earliest(ledger, own)) is None:
+            unfunded.append(bridge)
+        else:
+            fixed.setdefault(bridge, []).append(work.assign(basis="safety"))
+
+    for work in movable.itertuples():
+        ledger.release(work)
+    taken = [*fixed, *movable["bridge"]]
+    free = problem.bridges.index[~problem.bridges["closed"]].difference(taken).to_numpy()
+    return Obligations(
+        join([w for works in fixed.values() for w in works]), movable, join(choices), free, unfunded, ledger
+    )
+
+
+def describe(problem: Problem, rule: Rule) -> str:
+    work = "work" if rule.treatment is None else problem.treatments[rule.treatment].name.lower()
+    when = "" if rule.year is None else f" in {problem.start + rule.year}"
+    return f"{rule.kind} {work} on bridge {problem.bridges['label'][rule.bridge]}{when}"
+
+
+def _check(problem: Problem, rules: list[Rule]) -> None:
+    by_bridge: dict[int, list[Rule]] = {}
+    for rule in rules:
+        own = by_bridge.setdefault(rule.bridge, [])
+        own.append(rule)
+        years = [each.year for each in own]
+        if len(own) > 2 or (len(own) == 2 and (None in years or years[0] == years[1])):
+            listed = " and the ".join(describe(problem, each) for each in own)
+            raise Refused(
+                f"The {listed} conflict: a bridge can have two projects at most, in two stated years."
+            )
+    for ban in problem.rules:
+        for rule in by_bridge.get(ban.bridge, []) if ban.kind == "forbidden" else []:
+            if ban.treatment in (None, rule.treatment) and ban.year in (None, rule.year):
+                raise Refused(f"The {describe(problem, rule)} conflicts with the {describe(problem, ban)}.")
+
+
+def _as_ruled(menu: Menu, problem: Problem, rule: Rule, possible: pd.DataFrame) -> pd.DataFrame:
+    """The works that would meet a rule. Only a committed project is exempt from lead times."""
+    works = possible[possible["treatment"] == rule.treatment].assign(basis=rule.kind)
+    if works.empty or rule.treatment is None:
+        raise Refused(
+            f"The {describe(problem, rule)} is impossible: that treatment does not suit that bridge."
+        )
+    if rule.year is not None:
+        works = works[works["year"] == rule.year]
+    if rule.kind == "forced":
+        if not problem.treatments[rule.treatment].enabled:
+            raise Refused(f"The {describe(problem, rule)} uses a treatment that is switched off.")
+        works = works[menu.allowed[rule.bridge, works["year"], works["treatment"]]]
+        if works.empty:
+            lead = problem.treatments[rule.treatment].lead_years
+            raise Refused(
+                f"The {describe(problem, rule)} comes too soon: it takes {lead} years to prepare, is paid over "
+                f"{problem.instalments[rule.bridge, rule.treatment]}, and must keep its distance from past work. "
+                "Choose a later year, or mark it as committed."
+            )
+        return works
+    assert rule.year is not None
+    if stated := rule.payments[-rule.year - 1 :]:
+        return works.assign(instalments=np.int8(len(stated)), stated=[stated] * len(works))
+    return works.assign(instalments=works["instalments"].clip(upper=rule.year + 1))
+
+
+def _place(problem: Problem, ledger: Ledger, rule: Rule, works: pd.DataFrame) -> pd.DataFrame:
+    if (work := _earliest(ledger, works)) is not None:
+        return work
+    first: Any = next(works.itertuples())
+    room = ledger.left[ledger.access[ledger.group[rule.bridge]]].sum(0)
+    year, amount = max(problem.payments(first), key=lambda p: p[1] - room[p[0]])
+    raise Refused(
+        f"The {describe(problem, rule)} needs ${amount:,} in {problem.start + year}, but the budget and the "
+        f"other committed and forced projects leave ${room[year]:,} for it"
+        + (", and no later year has room either." if rule.year is None else ".")
+    )
+
+
+def _earliest(ledger: Ledger, works: pd.DataFrame) -> pd.DataFrame | None:
+    """Book the earliest of these works that fits, and of those the cheapest."""
+    for work in works.sort_values(["year", "cost"]).itertuples():
+        if ledger.book(work):
+            return works.loc[[work.Index]]
+    return None
+
+
+def _cures(problem: Problem, series: pd.DataFrame, *, strict: bool = True) -> list[int]:
+    """The treatments that lift every critical component; if `strict`, those that its ratings permit, if any."""
+    lifting, permitted = [], []
+    parts = list(series[["component", "rating", "critical"]].dropna().itertuples(index=False))
+    for index, treatment in enumerate(problem.treatments):
+        treated = [part for part in parts if part.component in treatment.components]
+        others = [part for part in parts if part.component not in treatment.components]
+        if treatment.enabled and treatment.raises_to > 3 and not any(part.critical for part in others):
+            lifting.append(index)
+            in_range = (
+                treatment.lowest_from - 0.5
+                <= min(part.rating for part in treated)
+                < treatment.lowest_to + 0.5
+            )
+            if in_range and all(part.rating >= treatment.others_from - 0.5 for part in others):
+                permitted.append(index)
+    return (strict and permitted) or lifting

@@ -1,0 +1,55 @@
+"""Choosing a programme by one of the strategies."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pandas as pd
+from numpy.typing import NDArray
+
+from planning.engine import greedy
+from planning.engine.menu import Menu, join
+from planning.engine.obligations import critical_bridges, settle
+from planning.engine.optimal import optimise
+from planning.engine.problem import Problem
+
+RANKINGS = {"benefit-cost": greedy.benefit_cost, "worst-first": greedy.worst_first}
+
+
+@dataclass(frozen=True)
+class Programme:
+    """`works` (see `menu`) is sorted by year, and has a `basis`: chosen, committed, forced or safety."""
+
+    strategy: str
+    works: pd.DataFrame
+    unfunded: list[int]
+    bound: float | None = None
+    prices: NDArray | None = None
+
+    @property
+    def benefit(self) -> float:
+        return float(self.works["benefit"].sum())
+
+
+def solve(
+    problem: Problem,
+    strategy: str,
+    progress: Callable[[float, str], None] = lambda share, step: None,
+    menu: Menu | None = None,
+) -> Programme:
+    """`menu` may come from a problem that differs from this one only in its pots."""
+    if strategy == "none":
+        return Programme(strategy, _tidy(join([])), critical_bridges(problem))
+    menu = menu or Menu(problem)
+    obligations = settle(menu, problem)
+    if strategy in RANKINGS:
+        progress(0.2, "Ranking year by year")
+        return Programme(
+            strategy, _tidy(greedy.year_by_year(menu, obligations, RANKINGS[strategy])), obligations.unfunded
+        )
+    optimum = optimise(menu, obligations, progress)
+    return Programme(strategy, _tidy(optimum.works), obligations.unfunded, optimum.bound, optimum.prices)
+
+
+def _tidy(works: pd.DataFrame) -> pd.DataFrame:
+    works = works.sort_values(["year", "bridge"], ignore_index=True)
+    return works.assign(basis=works.reindex(columns=["basis"])["basis"].astype(object).fillna("chosen"))

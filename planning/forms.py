@@ -1,0 +1,204 @@
+from collections.abc import Callable
+from datetime import date
+from typing import Any
+from urllib.parse import urlencode
+
+from django import forms
+from django.core.validators import MaxValueValidator
+from django.db.models import Count, QuerySet
+
+from assets.codes import words
+from assets.facts import MAX_ID
+from assets.scale import COMPONENTS
+from assets.states import region_code
+from core.errors import Refused
+from inspections.filters import choices_in_use, filtered
+from planning.models import Assumptions, Rule, Treatment
+from planning.models.plans import STRATEGIES
+from planning.request import MAX_POTS, MAX_YEARS, Request, amount, year_amounts
+from planning.wording import MEASURES
+
+QUESTIONS = ("plan", "target", "curve")
+POT_FILTERS = ("district", "owner", "county", "agency")
+
+
+class ParsedField(forms.CharField):
+    """Text for a parser that raises ValueError with the rest of a sentence."""
+
+    def __init__(self, parse: Callable[[str], Any], **kwargs: Any) -> None:
+        super().__init__(**{"max_length": 2000, **kwargs})
+        self.parse = parse
+
+    def clean(self, value: Any) -> Any:
+        text = super().clean(value)
+        try:
+            return self.parse(text) if text else None
+        except ValueError as error:
+            raise forms.ValidationError(f"“{text}” {error}.") from error
+
+
+class PlanForm(forms.Form):
+    budget = ParsedField(amount, label="Budget a year ($)", help_text="In each year's money, such as 25M.")
+    start = forms.IntegerField(label="First year", min_value=1900, max_value=2200)
+    years = forms.IntegerField(min_value=1, max_value=MAX_YEARS)
+    strategy = forms.ChoiceField(choices=list(STRATEGIES.items()))
+    name = forms.CharField(required=False, max_length=100, help_text="Optional.")
+    scope = forms.CharField(required=False, widget=forms.HiddenInput)
+    owners = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
+    year_budgets = ParsedField(
+        year_amounts,
+        label="Years with another budget",
+        required=False,
+        widget=forms.Textarea({"rows": 2, "placeholder": "2028: 30M\n2030-2032: 10M"}),
+    )
+    from_approved = forms.BooleanField(label="Keep the approved plan's early projects", required=False)
+    question = forms.ChoiceField(choices=[(name, name) for name in QUESTIONS])
+    target_pct = forms.FloatField(label="At most this % poor", min_value=0, max_value=100, required=False)
+    target_measure = forms.ChoiceField(label="Of", choices=list(MEASURES.items()), required=False)
+    target_year = forms.IntegerField(
+        label="From the year", required=False, help_text="Empty for the plan's last."
+    )
+
+    def __init__(self, *args: Any, profiles: QuerySet[Any], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.scope_filter = filtered(self["scope"].value() or "", profiles)
+        counts = (
+            self.scope_filter.qs.exclude(owner="")
+            .values_list("owner")
+            .annotate(count=Count("*"))
+            .order_by("-count")
+        )
+        owners: Any = self.fields["owners"]
+        owners.choices = [(code, f"{words('owner', code)} ({count:,})") for code, count in counts]
+
+    def request(self, pots: list[dict[str, Any]]) -> Request | None:
+        """None, with an error on the form, if its values do not fit together."""
+        values = {name: value for name, value in self.cleaned_data.items() if value not in (None, "")}
+        scope = self.scope_filter.data.copy()
+        if owners := values.pop("owners"):
+            scope.setlist("owner", owners)
+        if values["question"] != "target":
+            values.pop("target_year", None)
+        try:
+            return Request(
+                **values | {"scope": scope.urlencode(), "pots": pots, "faster": values["strategy"] != "none"}
+            )
+        except Refused as error:
+            self.add_error(None, str(error))
+            return None
+
+
+class PotForm(forms.Form):
+    filter = forms.ChoiceField(label="Only for")
+    amount = ParsedField(amount, label="Dollars a year")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        in_use = choices_in_use()
+        self.names = {"": "No pot", "nhs=yes": "NHS bridges"} | {
+            urlencode({name: code}): label if name == "owner" else f"{name.title()} {label}"
+            for name in POT_FILTERS
+            for code, label in in_use[name]
+        }
+        field: Any = self.fields["filter"]
+        field.choices = list(self.names.items())
+
+    def pot(self) -> dict[str, Any]:
+        return self.cleaned_data | {"name": self.names[self.cleaned_data["filter"]]}
+
+
+PotForms = forms.formset_factory(PotForm, extra=3, max_num=MAX_POTS, absolute_max=MAX_POTS, validate_max=True)
+
+
+class TreatmentForm(forms.ModelForm):
+    components = forms.MultipleChoiceField(
+        choices=[(name, name.title()) for name in COMPONENTS], widget=forms.CheckboxSelectMultiple
+    )
+    SECTIONS = {
+        "What it is": ["name", "code", "kind", "enabled"],
+        "Cost and time": ["unit_cost", "minimum_cost", "lead_years", "repeat_years"],
+        "When it may be used": ["applies_to", "components", "lowest_from", "lowest_to", "others_from"],
+        "What it does": ["raises_to", "slows_pct", "slows_years"],
+    }
+
+    class Meta:
+        model = Treatment
+        exclude = ["assumed"]  # noqa: DJ006
+        widgets = {"basis": forms.Textarea({"rows": 2})}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["code"].disabled = bool(self.instance.pk)  # Plans and work history refer to it.
+
+    def sections(self) -> dict[str, list[forms.BoundField]]:
+        return {title: [self[name] for name in names] for title, names in self.SECTIONS.items()}
+
+    def save(self, commit: bool = True) -> Treatment:
+        if self.instance.assumed and {"unit_cost", "minimum_cost", "basis"} & set(self.changed_data):
+            self.instance.assumed = False
+            if "basis" not in self.changed_data:
+                self.instance.basis = ""
+        return super().save(commit)
+
+
+class AssumptionsForm(forms.ModelForm):
+    class Meta:
+        model = Assumptions
+        fields = "__all__"  # noqa: DJ007
+
+
+class RuleForm(forms.ModelForm):
+    bridge_id = forms.CharField(label="Bridge number", max_length=MAX_ID)
+    agency = forms.CharField(
+        required=False, max_length=MAX_ID, help_text="If several agencies use that number."
+    )
+    cost = ParsedField(
+        amount, label="Cost ($)", required=False, help_text="For a committed project, if known."
+    )
+    field_order = ["kind", "bridge_id", "agency"]
+
+    class Meta:
+        model = Rule
+        fields = ["kind", "treatment", "year"]
+
+    def __init__(self, *args: Any, bridges: QuerySet[Any], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.bridges = bridges
+
+    def clean(self) -> dict[str, Any]:
+        values = self.cleaned_data
+        if self.errors:
+            return values
+        bridges = self.bridges.filter(number=values["bridge_id"])
+        bridges = (
+            bridges.filter(agency__iexact=region_code(values["agency"])) if values["agency"] else bridges
+        )
+        if len(bridges) != 1:
+            self.add_error(
+                "bridge_id", "Several agencies use that number." if bridges else "There is no such bridge."
+            )
+            return values
+        if values["kind"] != Rule.Kind.FORBIDDEN and not values["treatment"]:
+            self.add_error("treatment", "Choose the treatment.")
+        if values["kind"] == Rule.Kind.COMMITTED and not values["year"]:
+            self.add_error("year", "A committed project needs its year.")
+        self.instance.bridge = bridges[0]
+        self.instance.payments = (
+            [values["cost"]] if values["cost"] is not None and values["kind"] == Rule.Kind.COMMITTED else []
+        )
+        return values
+
+
+class PinForm(forms.Form):
+    kind = forms.ChoiceField(choices=[(name, name) for name in ("forced", "forbidden", "free")])
+    year = forms.IntegerField(required=False)
+
+
+class DoneForm(forms.Form):
+    finished = forms.DateField(
+        label="Finished on",
+        initial=date.today,
+        validators=[MaxValueValidator(date.today, "Work cannot be finished in the future.")],
+        widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"),
+    )
+    cost = ParsedField(amount, label="Actual cost ($)", required=False)

@@ -1,0 +1,152 @@
+"""Turning a request, a forecast and the agency's policy into a planning problem."""
+
+from dataclasses import asdict, dataclass
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from django.db.models import QuerySet
+from django.forms import model_to_dict
+
+from assets import codes
+from core.errors import Refused
+from core.frames import read_frame
+from forecasting.loading import stored_curves, stored_states
+from forecasting.models import Run
+from inspections.filters import filtered
+from inspections.models import Profile
+from planning.engine import worth
+from planning.engine.problem import Pot, Problem, Stock
+from planning.making.decisions import Decisions
+from planning.models import Assumptions, Treatment
+from planning.request import Request
+
+ASSUMED_AREA_M2 = 500.0
+FACTS = [
+    "bridge", "bridge__agency", "bridge__number", "owner", "district", "status", "scour", "design", "adt",
+    "detour_km", "fracture_critical", "nhs", "deck_area_m2", "year_built", "year_rebuilt", "inspected",
+    "condition", "deck", "superstructure", "substructure", "culvert",
+]  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Setup:
+    """`profiles` has a row for each of the problem's bridges."""
+
+    problem: Problem
+    profiles: pd.DataFrame
+    budget: float
+    scope: str
+    policy: dict[str, Any]
+    notes: list[str]
+
+
+def build(request: Request, run: Run) -> Setup:
+    if request.start - 1 > run.through:
+        raise Refused(f"The forecast ends in {run.through}, so a plan cannot start in {request.start}.")
+    assumptions, notes = Assumptions.current(), []
+    treatments = [each.for_engine() for each in Treatment.objects.all()]
+    scope = filtered(request.scope, Profile.objects.live(run.data).filter(year_retired=None))
+    covered, described = scope.qs, scope.applied()
+    if request.question == "target" and request.target_measure == "nhs":
+        covered, described = covered.filter(nhs=True), list(dict.fromkeys([*described, "NHS: Yes"]))
+    profiles = read_frame(covered, FACTS).sort_values(["bridge__agency", "bridge__number"], ignore_index=True)
+    if profiles.empty:
+        raise Refused(f"No bridge in service matches {'; '.join(described) or 'the plan'}.")
+
+    bridges = _bridges(profiles, assumptions, notes)
+    budget = request.budget
+    if budget is None:
+        budget = float(f"{assumptions.first_budget_rate * bridges['area_m2'].sum():.2g}")
+        notes.append(
+            f"The budget is an assumption: ${assumptions.first_budget_rate:g} a year for each m² of deck."
+        )
+    years = np.arange(request.start, request.start + request.years)
+    pots = [
+        Pot(
+            "General",
+            np.array([request.year_budgets.get(str(y), budget) for y in years]),
+            np.ones(len(bridges), bool),
+        )
+    ]
+    for pot in request.pots:
+        keys = filtered(pot["filter"], covered).qs.values_list("bridge", flat=True)
+        pots.append(
+            Pot(
+                pot["name"],
+                np.full(len(years), pot["amount"]),
+                profiles["bridge"].isin(list(keys)).to_numpy(),
+            )
+        )
+
+    decisions = Decisions(request, run, profiles, treatments, notes)
+    stocks = [decisions.after_work(stock) for stock in _stocks(run, covered, profiles, request.start - 1)]
+    problem = Problem(
+        bridges=bridges,
+        stocks=stocks,
+        treatments=treatments,
+        start=request.start,
+        inflation=(1 + assumptions.inflation_pct / 100) ** (years - date.today().year),
+        discount_rate=assumptions.discount_pct / 100,
+        pots=pots,
+        instalment_above=assumptions.large_project_pct / 100 * float(sum(pot.amounts.mean() for pot in pots))
+        or np.inf,
+        safety=assumptions.safety,
+        rules=decisions.rules,
+        past_work=decisions.past_work,
+    )
+    policy = {
+        "price_year": date.today().year,
+        "assumptions": model_to_dict(assumptions, exclude=["id"]),
+        "treatments": [model_to_dict(each, exclude=["id"]) for each in Treatment.objects.all()],
+        "rules": [asdict(rule) | {"bridge": bridges["label"][rule.bridge]} for rule in problem.rules],
+    }
+    return Setup(problem, profiles, budget, "; ".join(described) or "All bridges in service", policy, notes)
+
+
+def _bridges(profiles: pd.DataFrame, assumptions: Assumptions, notes: list[str]) -> pd.DataFrame:
+    area = profiles["deck_area_m2"]
+    usual = area.median() if area.notna().any() else ASSUMED_AREA_M2
+    if area.isna().any():
+        notes.append(f"{area.isna().sum():,} bridges have no deck area; {usual:,.0f} m² is assumed for each.")
+    risks = profiles[["adt", "detour_km"]].assign(
+        scour=profiles["scour"].isin(codes.SCOUR_CRITICAL),
+        posting=profiles["status"].isin(codes.POSTED),
+        fracture=profiles["fracture_critical"],
+    )
+    spans = profiles[["deck", "superstructure", "substructure"]].notna().any(axis=1)
+    return pd.DataFrame(
+        {
+            "label": profiles["bridge__number"],
+            "area_m2": area.fillna(usual),
+            "adt": profiles["adt"],
+            "importance": worth.importance(risks, model_to_dict(assumptions)),
+            "culvert": ~spans & (profiles["culvert"].notna() | (profiles["design"] == "19")),
+            "closed": profiles["status"] == codes.CLOSED,
+            "nhs": profiles["nhs"] == 1,
+        }
+    )
+
+
+def _stocks(run: Run, covered: QuerySet[Any], profiles: pd.DataFrame, year: int) -> list[Stock]:
+    stocks, numbers = [], pd.Series(profiles.index, profiles["bridge"])
+    # A rating from before the bridge was built again says nothing of it now.
+    renewed = profiles[["year_built", "year_rebuilt"]].max(axis=1) > pd.to_numeric(
+        profiles["inspected"].str[:4]
+    )
+    for fit in run.fits.all():
+        series, chances = stored_states(run, fit.scale.numbers, covered.values("bridge"), year)
+        if len(series):
+            series["bridge"] = series["bridge"].map(numbers)
+            series["observed"] = series["last_rating"].mask(renewed.to_numpy()[series["bridge"]])
+            series = series.sort_values("bridge", kind="stable")
+            stock = Stock(
+                fit.scale.numbers,
+                series.reset_index(drop=True),
+                chances[series.index],
+                stored_curves(fit),
+                fit.dependence,
+            )
+            stocks.append(stock)
+    return stocks

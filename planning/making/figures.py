@@ -1,0 +1,133 @@
+"""A plan's result: the figures that pages and reports show, as JSON.
+
+years:     for each, year, budget, spent, poor_deck_area_pct, backlog, price (the benefit of one more
+           $1,000) and pots (name, budget, spent).
+condition: by measure (count, area, nhs): observed [good, fair, poor], and for each year the same three
+           with the plan, with no work, and at the lower and upper edge of the plan's band.
+spending:  by kind, owner and district: for each name, dollars by year.
+unfunded, closed, too_dear: bridges, as {id, number}.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from assets.codes import words
+from assets.scale import CLASSES
+from forecasting.models import Run
+from planning.engine import outcome
+from planning.engine.ledger import Ledger
+from planning.engine.problem import Problem
+from planning.engine.solving import Programme
+from planning.making.building import Setup
+from planning.models import Treatment
+
+UNTESTED_ERROR_PCT = 2.0
+
+
+def result(
+    setup: Setup,
+    problem: Problem,
+    programme: Programme,
+    planned: outcome.Outcome,
+    untouched: outcome.Outcome,
+    run: Run,
+) -> dict[str, Any]:
+    works, ledger = programme.works, Ledger(problem)
+    for work in works.itertuples():
+        if not ledger.book(work):
+            raise AssertionError("The programme overspends its budget.")
+    with_plan, without = outcome.percentages(problem, planned), outcome.percentages(problem, untouched)
+    bands = outcome.bands(problem, works, planned, _tested_error(run))
+    condition = {
+        name: {
+            "observed": _observed(setup.profiles, weight),
+            "plan": with_plan[name].round(3).tolist(),
+            "no_work": without[name].round(3).tolist(),
+            "lower": bands[name][0].round(3).tolist(),
+            "upper": bands[name][1].round(3).tolist(),
+        }
+        for name, weight in outcome.measures(problem).items()
+    }
+    spent, backlog = ledger.amounts - ledger.left, outcome.backlog(problem, planned)
+    years = [
+        {
+            "year": problem.start + year,
+            "budget": sum(float(pot.amounts[year]) for pot in problem.pots),
+            "spent": int(spent[:, year].sum()),
+            "poor_deck_area_pct": condition["area"]["plan"][year][2],
+            "backlog": round(float(backlog[year])),
+            "price": None
+            if programme.prices is None
+            else round(1000 * float(programme.prices[:, year].max()), 3),
+            "pots": [
+                {"name": pot.name, "budget": float(pot.amounts[year]), "spent": int(spent[index, year])}
+                for index, pot in enumerate(problem.pots)
+            ],
+        }
+        for year in range(problem.years)
+    ]
+    benefit = round(float(works["benefit"].round(2).sum()), 2)
+    bound = (
+        None
+        if programme.bound is None
+        else max(round(programme.bound + 0.005 * (len(works) + 1), 2), benefit)
+    )
+    inspected = pd.to_numeric(setup.profiles["inspected"].str[:4])
+    return {
+        "benefit": benefit,
+        "bound": bound,
+        "gap_pct": None
+        if programme.bound is None
+        else round(100 * (1 - programme.benefit / programme.bound), 3)
+        if programme.bound
+        else 0,
+        "bridges": len(problem.bridges),
+        "projects": len(works),
+        "spent": int(spent.sum()),
+        "scope": setup.scope,
+        "inspected_around": int(inspected.median()) if inspected.notna().any() else None,
+        "notes": setup.notes,
+        "years": years,
+        "condition": condition,
+        "spending": _spending(problem, works, setup.profiles),
+        "unfunded": listed(setup, programme.unfunded),
+        "closed": listed(
+            setup, problem.bridges.index[problem.bridges["closed"]].difference(works["bridge"]).tolist()
+        ),
+    }
+
+
+def listed(setup: Setup, bridges: list[int]) -> list[dict[str, Any]]:
+    rows = setup.profiles.loc[bridges, ["bridge", "bridge__number"]]
+    return [{"id": key, "number": number} for key, number in rows.itertuples(index=False)]
+
+
+def _observed(profiles: pd.DataFrame, weight: np.ndarray) -> list[float]:
+    shares = np.array([weight[profiles["condition"] == name].sum() for name in CLASSES])
+    return (100 * shares / (shares.sum() or 1)).round(3).tolist()
+
+
+def _tested_error(run: Run) -> float:
+    """The largest miss of the share of poor, at any horizon, in the run's backtest."""
+    tested = [fit.backtest["models"].get(run.model) for fit in run.fits.all() if fit.backtest]
+    rows = [row for model in tested if model for row in model["by_horizon"] if row["cases"] >= 200]
+    return max((abs(row["poor_pct"] - row["poor_pct_true"]) for row in rows), default=UNTESTED_ERROR_PCT)
+
+
+def _spending(
+    problem: Problem, works: pd.DataFrame, profiles: pd.DataFrame
+) -> dict[str, dict[str, list[int]]]:
+    found: dict[str, dict[str, list[int]]] = {"kind": {}, "owner": {}, "district": {}}
+    owners, districts = profiles["owner"].tolist(), profiles["district"].tolist()
+    for work in works.itertuples():
+        names = {
+            "kind": Treatment.Kind(problem.treatments[work.treatment].kind).label,
+            "owner": words("owner", owners[work.bridge]),
+            "district": districts[work.bridge],
+        }
+        for year, amount in problem.payments(work):
+            for by, name in names.items():
+                found[by].setdefault(name or "Not stated", [0] * problem.years)[year] += amount
+    return found

@@ -1,0 +1,119 @@
+"""Plans and their projects. A finished plan's figures never change."""
+
+from typing import Any, Self
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from assets.models import Bridge
+from core.models import Job
+from forecasting.models import Run
+from inspections.models import Work
+from planning.models.policy import Treatment
+
+STRATEGIES = {
+    "optimal": "Optimal",
+    "benefit-cost": "Benefit-cost",
+    "worst-first": "Worst first",
+    "none": "No work",
+}
+
+
+class PlanQuerySet(models.QuerySet[Any]):
+    def finished(self) -> Self:
+        """Newest first."""
+        return self.exclude(finished_at=None).order_by("-pk")
+
+    def scenarios(self) -> Self:
+        """Without the twins that answer for faster decay."""
+        return self.finished().filter(twin_of=None)
+
+    def approved(self) -> Self:
+        return self.exclude(approved_at=None).order_by("-approved_at")
+
+    def in_force(self) -> "Plan | None":
+        """The plan that was approved last, or else the newest."""
+        return self.approved().first() or self.scenarios().first()
+
+
+class Plan(models.Model):
+    """One programme of work, with all that it was made from. It is out of sight until it has finished."""
+
+    name = models.CharField(max_length=120)
+    job = models.ForeignKey(Job, models.PROTECT, related_name="plans")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="plans")
+    twin_of = models.OneToOneField("self", models.CASCADE, null=True, related_name="faster")
+    version = models.CharField(max_length=40)
+    automatic = models.BooleanField()
+    strategy = models.CharField(max_length=20, choices=list(STRATEGIES.items()))
+    request = models.JSONField(help_text="See planning.request.Request.")
+    policy = models.JSONField(help_text="The treatments, assumptions and rules that were in force.")
+    result = models.JSONField(help_text="See planning.making.figures.")
+    finished_at = models.DateTimeField(null=True)
+
+    pins = models.JSONField(default=list, help_text="Changes that wait for the plan to be solved again.")
+    approved_at = models.DateTimeField(null=True)
+    approved_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+
+    objects = PlanQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("plan", args=[self.pk])
+
+    @property
+    def years(self) -> list[int]:
+        return [row["year"] for row in self.result["years"]]
+
+    @property
+    def last(self) -> dict[str, Any]:
+        return self.result["years"][-1]
+
+
+class Project(models.Model):
+    """One work on one bridge, finished in `year`."""
+
+    BASES = {"chosen": "Chosen", "safety": "Safety rule", "committed": "Committed", "forced": "Forced"}
+
+    plan = models.ForeignKey(Plan, models.CASCADE, related_name="projects")
+    bridge = models.ForeignKey(Bridge, models.CASCADE, related_name="+")
+    year = models.SmallIntegerField()
+    action = models.CharField(max_length=40)
+    name = models.CharField(max_length=100)
+    kind = models.CharField(max_length=20, choices=Treatment.Kind)
+    basis = models.CharField(max_length=10, choices=list(BASES.items()))
+    cost = models.BigIntegerField()
+    payments = models.JSONField(help_text="Dollars for each of the years that end with `year`.")
+    benefit = models.FloatField()
+    reason = models.TextField()
+    work = models.ForeignKey(Work, models.SET_NULL, null=True, related_name="+", help_text="Once it is done.")
+
+    class Meta:
+        ordering = ["year", "-cost", "pk"]
+        indexes = [models.Index(fields=["plan", "bridge", "year"])]
+
+    def __str__(self) -> str:
+        return f"{self.name} in {self.year}"
+
+    @property
+    def first_year(self) -> int:
+        return self.year - len(self.payments) + 1
+
+
+class BridgePlan(models.Model):
+    """What a plan means for one of the bridges that it covers."""
+
+    plan = models.ForeignKey(Plan, models.CASCADE, related_name="+", db_index=False)
+    bridge = models.ForeignKey(Bridge, models.CASCADE, related_name="+", db_index=False)
+    classes = models.CharField(max_length=50, help_text="The median class in each year: g, f or p.")
+    ratings = models.JSONField(help_text="By component, the expected rating in each year, if it gets work.")
+    left_out = models.TextField(blank=True, help_text="Why it gets no work.")
+
+    class Meta:
+        indexes = [models.Index(fields=["plan", "bridge"])]
+
+    def __str__(self) -> str:
+        return f"{self.bridge} in {self.plan}"

@@ -1,0 +1,1 @@
+"""A plan as files: the plan file, a workbook and a PDF."""

@@ -1,0 +1,84 @@
+"""The PDF report. The template is fixed, and everything that users wrote reaches it as JSON data."""
+
+import json
+from importlib.resources import files
+from typing import Any
+
+import typst
+
+from core.templatetags.display import money, percent
+from planning import wording
+from planning.models import Plan
+from planning.reports.tables import about, titles
+
+LISTED_YEARS = 4
+LARGEST_PROJECTS = 30
+
+
+def report(plan: Plan) -> bytes:
+    template = (files("planning.reports") / "report.typ").read_bytes()
+    return typst.compile(template, sys_inputs={"report": json.dumps(_data(plan))}, ignore_system_fonts=True)
+
+
+def _data(plan: Plan) -> dict[str, Any]:
+    result, names, policy = plan.result, titles(plan), plan.policy
+    early = plan.projects.filter(year__lt=plan.years[0] + LISTED_YEARS)
+    largest = sorted(
+        early.select_related("bridge").order_by("-cost")[:LARGEST_PROJECTS], key=lambda each: each.year
+    )
+    tested = [
+        fit.backtest["trust"] if fit.backtest else "It was not backtested." for fit in plan.run.fits.all()
+    ]
+    assumed = policy["assumptions"]
+    return {
+        "name": plan.name,
+        "simulated": plan.run.simulated,
+        "summary": [wording.headline(plan), *wording.answers(plan)],
+        "about": list(about(plan).items()),
+        "years": plan.years,
+        "area": result["condition"]["area"],
+        "federal": wording.federal_measures(plan),
+        "finance": [
+            [
+                str(row["year"]),
+                *(money(row[name]) for name in ("budget", "spent", "backlog")),
+                *map(percent, shares),
+            ]
+            for row, shares in zip(result["years"], result["condition"]["area"]["plan"], strict=True)
+        ],
+        "kinds": [[kind, money(sum(amounts))] for kind, amounts in result["spending"]["kind"].items()],
+        "projects_intro": f"The {len(largest)} largest of the {early.count():,} projects of the first "
+        f"{min(LISTED_YEARS, len(plan.years))} years. The workbook lists every project, with its reason.",
+        "projects": [
+            [str(each.year), each.bridge.number, names.get(each.bridge_id, ""), each.name, money(each.cost)]
+            for each in largest
+        ],
+        "attention": [
+            [title, ", ".join(bridge["number"] for bridge in result[name])]
+            for name, title in [
+                ("unfunded", "Critical, and not funded"),
+                ("closed", "Closed, and waiting for a decision"),
+                ("too_dear", "Dearer than the budget allows"),
+            ]
+            if result[name]
+        ],
+        "treatments": [
+            [
+                each["name"],
+                f"${each['unit_cost']:,.0f}",
+                money(each["minimum_cost"]),
+                str(each["lead_years"]),
+                "Assumed" if each["assumed"] else "The agency's",
+            ]
+            for each in policy["treatments"]
+        ],
+        "basis": [
+            *(["Newer data has arrived since this plan was made."] if plan.run.is_stale else []),
+            f"The forecast: {' '.join(tested)}",
+            f"Costs are in {policy['price_year']} prices, inflated by {assumed['inflation_pct']:g}% a year. "
+            f"Benefits are discounted by {assumed['discount_pct']:g}% a year.",
+            "Decay with no work follows service lives that inspection records cannot confirm. The likely range "
+            "allows for decay 1.5 times faster or slower, for the forecast's tested error, and for chance.",
+            *result["notes"],
+        ],
+    }

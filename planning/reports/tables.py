@@ -1,0 +1,120 @@
+"""The plan file and the workbook."""
+
+from typing import IO, Any
+
+import pandas as pd
+
+from assets.scale import CLASSES
+from core.tables.writing import write_workbook
+from inspections.models import Profile
+from planning.models import Assumptions, BridgePlan, Plan, Treatment
+from planning.wording import MEASURES
+
+PLAN_COLUMNS = ["bridge_id", "year", "action", "cost", "benefit", "reason", "agency"]
+
+
+def plan_file(plan: Plan) -> pd.DataFrame:
+    """A row for each project and year of spending. A project's benefit is on its last row."""
+    rows = [
+        (
+            project.bridge.number, year, project.action, cost, project.benefit if year == project.year else 0.0,
+            project.reason, project.bridge.agency,
+        )
+        for project in plan.projects.select_related("bridge")
+        for year, cost in enumerate(project.payments, project.first_year)
+    ]  # fmt: skip
+    table = pd.DataFrame(rows, columns=PLAN_COLUMNS).sort_values("year", kind="stable")
+    return table.assign(simulated="yes") if plan.run.simulated else table
+
+
+def titles(plan: Plan) -> dict[int, str]:
+    return dict(Profile.objects.live(plan.run.data).values_list("bridge", "title"))
+
+
+def about(plan: Plan) -> dict[str, Any]:
+    result = plan.result
+    lines = {
+        "Plan": plan.name,
+        "Data": "SIMULATED: these bridges do not exist" if plan.run.simulated else None,
+        "Status": f"Approved on {plan.approved_at:%Y-%m-%d}" if plan.approved_at else "Draft",
+        "Covers": f"{result['scope']} ({result['bridges']:,})",
+        "Years": f"{plan.years[0]} to {plan.years[-1]}",
+        "Strategy": plan.get_strategy_display(),
+        "Distance from the best possible": None
+        if result["gap_pct"] is None
+        else f"At most {result['gap_pct']:.2f}%",
+        "Inspections date from around": result["inspected_around"],
+        "Made": f"{plan.finished_at:%Y-%m-%d}, by Spankeep {plan.version}, from forecast {plan.run_id}",
+    }
+    return {name: str(value) for name, value in lines.items() if value}
+
+
+def assumptions(plan: Plan) -> dict[str, Any]:
+    return {_label(Assumptions, name): value for name, value in plan.policy["assumptions"].items()}
+
+
+def write_programme(plan: Plan, file: IO[bytes]) -> None:
+    names = titles(plan)
+    projects = [
+        {
+            "Year": project.year,
+            "Paid from": project.first_year,
+            "Bridge": project.bridge.number,
+            "Agency": project.bridge.agency,
+            "Description": names.get(project.bridge_id, ""),
+            "Work": project.name,
+            "Cost ($)": project.cost,
+            "Benefit": project.benefit,
+            "Basis": project.get_basis_display(),
+            "Done": project.work.date if project.work else "",
+            "Reason": project.reason,
+        }
+        for project in plan.projects.select_related("bridge", "work")
+    ]
+    left_out = BridgePlan.objects.filter(plan=plan).exclude(left_out="").order_by("pk")
+    facts = [
+        *about(plan).items(),
+        *(("Note", note) for note in plan.result["notes"]),
+        *assumptions(plan).items(),
+    ]
+    treatments = pd.DataFrame(plan.policy["treatments"]).assign(
+        components=lambda rows: rows["components"].str.join(", ")
+    )
+    tables = {
+        "Programme": pd.DataFrame(projects, columns=None if projects else ["Year"]),
+        "Years": _years(plan),
+        "Left out": pd.DataFrame(
+            left_out.values_list("bridge__number", "bridge__agency", "left_out"),
+            columns=["Bridge", "Agency", "Reason"],
+        ),
+        "Treatments": treatments.rename(columns=lambda name: _label(Treatment, name)),
+        "About": pd.DataFrame(facts, columns=["Item", "Value"]),
+    }
+    write_workbook(
+        {
+            name: table.assign(Simulated="yes") if plan.run.simulated else table
+            for name, table in tables.items()
+        },
+        file,
+    )
+
+
+def _years(plan: Plan) -> pd.DataFrame:
+    years = plan.result["years"]
+    columns = {"year": "Year", "budget": "Budget ($)", "spent": "Spent ($)", "backlog": "Backlog (today's $)"}
+    table = pd.DataFrame(years)[list(columns)].rename(columns=columns)
+    for kind, amounts in plan.result["spending"]["kind"].items():
+        table[f"{kind} ($)"] = amounts
+    for index, pot in enumerate(years[0]["pots"] if len(years[0]["pots"]) > 1 else []):
+        table[f"From pot {pot['name']} ($)"] = [year["pots"][index]["spent"] for year in years]
+    for measure, condition in plan.result["condition"].items():
+        for index, name in enumerate(CLASSES):
+            table[f"{name.title()}, % of {MEASURES[measure]}"] = [
+                round(year[index], 1) for year in condition["plan"]
+            ]
+    return table
+
+
+def _label(model: Any, field: str) -> str:
+    label = str(model._meta.get_field(field).verbose_name)
+    return label[:1].upper() + label[1:]

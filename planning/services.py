@@ -1,0 +1,145 @@
+"""What can be done with plans."""
+
+from dataclasses import asdict, replace
+from datetime import date
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q
+from django.dispatch import receiver
+from django.utils import timezone
+
+from core import jobs
+from core.errors import Refused
+from core.models import Job, Revision
+from forecasting.models import Run
+from inspections.models import Work
+from inspections.services import demo_removed
+from planning.models import Plan, Project, Treatment
+from planning.request import Request
+
+
+def start_plan(request: Request, by: Any = None) -> Job:
+    return jobs.submit("plan", asdict(request), by)
+
+
+@transaction.atomic
+def refresh_plan() -> None:
+    """Until someone makes a plan of their own, each new forecast gets an automatic one."""
+    run = Run.objects.forecasts().first()
+    if not run or Plan.objects.finished().filter(Q(automatic=False) | Q(run=run)).exists():
+        return
+    since = (
+        Q(state=Job.State.QUEUED) | Q(created_at__gte=run.finished_at) | Q(started_at__gte=run.finished_at)
+    )
+    if not Job.objects.filter(since, kind="plan", attended=False).exists():
+        start_plan(Request(name="First plan"))
+
+
+def solve_again(plan: Plan, by: Any) -> Job:
+    """A new plan from the same request and its pins, on the latest forecast and policy."""
+    request = Request(**plan.request)
+    changed = {(pin["bridge"], pin["action"]) for pin in plan.pins}
+    pins = [pin for pin in request.pins if (pin["bridge"], pin["action"]) not in changed]
+    pins += [pin for pin in plan.pins if pin["kind"] != "free"]
+    name = request.name and request.name.removesuffix(", revised")[:100] + ", revised"
+    return start_plan(replace(request, name=name, pins=pins, question="plan"), by)
+
+
+@transaction.atomic
+def pin(project: Project, kind: str, year: int | None) -> None:
+    """Note a change for the next solve: 'forced' into a year, 'forbidden', or 'free' of an earlier pin."""
+    plan = _changeable(project.plan)
+    if kind == "forced" and year not in plan.years:
+        raise Refused(f"Choose a year from {plan.years[0]} to {plan.years[-1]}.")
+    subject = {"bridge": project.bridge_id, "action": project.action}
+    plan.pins = [each for each in plan.pins if not subject.items() <= each.items()]
+    described = {"number": project.bridge.number, "name": project.name}
+    plan.pins.append(subject | described | {"kind": kind, "year": year if kind == "forced" else None})
+    plan.save(update_fields=["pins"])
+
+
+def discard_pins(plan: Plan) -> None:
+    Plan.objects.filter(pk=plan.pk).update(pins=[])
+
+
+@transaction.atomic
+def approve(plan: Plan, by: Any) -> None:
+    plan = _changeable(plan)
+    if plan.pins:
+        raise Refused("This plan has changes that are not solved. Solve again or discard them, then approve.")
+    Plan.objects.filter(pk=plan.pk).update(approved_at=timezone.now(), approved_by=by)
+
+
+@transaction.atomic
+def withdraw(plan: Plan) -> None:
+    """End an approval that was a mistake."""
+    if plan.projects.exclude(work=None).exists():
+        raise Refused("Some of its projects are done, so its approval stands. Approve a newer plan instead.")
+    Plan.objects.filter(pk=plan.pk).update(approved_at=None, approved_by=None)
+
+
+@transaction.atomic
+def delete(plan: Plan) -> None:
+    _changeable(plan).delete()
+
+
+@transaction.atomic
+def mark_done(project: Project, finished: date, cost: float | None, by: Any) -> None:
+    """Add the project to its bridge's work history, with the effect that the plan gave it."""
+    project = Project.objects.select_for_update().get(pk=project.pk)
+    if not project.plan.approved_at:
+        raise Refused("Approve the plan before you mark its projects done.")
+    if project.work_id:
+        raise Refused("That project is marked done already.")
+    treatment = Treatment(
+        **next(each for each in project.plan.policy["treatments"] if each["code"] == project.action)
+    )
+    effect = asdict(treatment.for_engine())
+    revision = Revision.objects.create()
+    project.work = Work.objects.create(
+        added_in=revision,
+        bridge=project.bridge,
+        date=finished.isoformat(),
+        cost=None if cost is None else round(cost),
+        recorded_by=by.get_username(),
+        **{
+            name: effect[name]
+            for name in ("code", "name", "components", "raises_to", "renews", "slows", "slows_years")
+        },
+    )
+    project.save(update_fields=["work"])
+    revision.land()
+
+
+@transaction.atomic
+def mark_not_done(project: Project) -> None:
+    if project.work_id:
+        revision = Revision.objects.create()
+        Work.objects.filter(pk=project.work_id).update(replaced_in=revision)
+        Project.objects.filter(pk=project.pk).update(work=None)
+        revision.land()
+
+
+def _changeable(plan: Plan) -> Plan:
+    plan = Plan.objects.select_for_update().get(pk=plan.pk)
+    if plan.approved_at:
+        raise Refused(
+            "This plan is approved, and so frozen. Solve it again to get a copy that you can change."
+        )
+    if plan.twin_of_id:
+        raise Refused("This plan only shows the effect of faster decay. Use the plan that it belongs to.")
+    return plan
+
+
+@receiver(jobs.ticked)
+@receiver(jobs.ended)
+def plan_after_forecast(job: Job | None = None, **_: Any) -> None:
+    if job is None or (job.kind == "forecast" and not job.attended):
+        refresh_plan()
+
+
+@receiver(demo_removed)
+def cancel_demo_plans(**_: Any) -> None:
+    for job in Job.objects.filter(kind="plan", state__in=Job.OPEN):
+        jobs.cancel(job)

@@ -1,0 +1,1 @@
+"""Pages for plans, their projects, and the policy behind them."""

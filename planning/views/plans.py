@@ -1,0 +1,157 @@
+"""Making, reading, comparing and approving plans."""
+
+import io
+from dataclasses import asdict
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import OuterRef, Subquery
+from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from core.access import visible
+from core.downloads import download
+from core.errors import Refused
+from core.middleware import back
+from core.views import activity, keys, page_of, posted
+from forecasting.listing import latest_forecast
+from inspections import maps
+from inspections.models import Profile
+from planning import charts, services, wording
+from planning.forms import PlanForm, PotForms
+from planning.models import BridgePlan, Plan
+from planning.reports import pdf, tables
+from planning.request import Request
+
+MOST_COMPARED = 6
+
+
+def find_plan(request: HttpRequest, pk: int) -> Plan:
+    return get_object_or_404(visible(Plan, request.user).finished().select_related("run"), pk=pk)
+
+
+def plan_list(request: HttpRequest) -> HttpResponse:
+    plans = visible(Plan, request.user)
+    context = {"page": page_of(request, plans.scenarios()), "in_force": plans.in_force()}
+    return render(request, "planning/plans.html", activity(request.user) | context)
+
+
+def new_plan(request: HttpRequest) -> HttpResponse:
+    plans = visible(Plan, request.user)
+    like = plans.finished().filter(pk__in=keys(request.GET, "like")).first()
+    latest = like or plans.scenarios().first()
+    initial = asdict(Request(**like.request) if like else Request(scope=request.GET.get("scope", "")))
+    initial |= {
+        "name": "",
+        "budget": f"{latest.request['budget']:,.0f}" if latest else "",
+        "year_budgets": "\n".join(
+            f"{year}: {dollars:,.0f}" for year, dollars in initial["year_budgets"].items()
+        ),
+    }
+    form = PlanForm(posted(request), initial=initial, profiles=visible(Profile, request.user))
+    earlier_pots = [pot | {"amount": f"{pot['amount']:,.0f}"} for pot in initial["pots"]]
+    pots = PotForms(posted(request), initial=None if request.method == "POST" else earlier_pots, prefix="pot")
+    if (
+        form.is_valid()
+        and pots.is_valid()
+        and (asked := form.request([pot.pot() for pot in pots if pot.has_changed()]))
+    ):
+        return redirect(services.start_plan(asked, request.user))
+    context = {
+        "form": form,
+        "pots": pots,
+        "run": latest_forecast(request.user),
+        "approved": plans.approved().first(),
+    }
+    return render(request, "planning/new_plan.html", context)
+
+
+def plan_page(request: HttpRequest, pk: int) -> HttpResponse:
+    plan = find_plan(request, pk)
+    measures = charts.measure_labels([plan])
+    splits = {
+        by: f"By {by}" for by, groups in plan.result["spending"].items() if by == "kind" or len(groups) > 1
+    }
+    context: dict[str, Any] = {
+        "plan": plan,
+        "headline": wording.headline(plan),
+        "answers": wording.answers(plan),
+        "federal": wording.federal_measures(plan),
+        "about": tables.about(plan),
+        "measures": measures,
+        "splits": splits,
+        "condition": {measure: charts.condition(plan, measure) for measure in measures},
+        "spending": {by: charts.spending(plan, by) for by in splits},
+        "backlog": charts.backlog([plan]),
+        "curve": charts.budget_curve(plan),
+    }
+    return render(request, "planning/plan.html", context)
+
+
+def map_points(request: HttpRequest, pk: int) -> JsonResponse:
+    plan = find_plan(request, pk)
+    classes = visible(BridgePlan, request.user).filter(plan=plan, bridge=OuterRef("bridge")).values("classes")
+    covered = visible(Profile, request.user).annotate(classes=Subquery(classes)).exclude(classes=None)
+    return maps.points(request, covered, "classes")
+
+
+def compare(request: HttpRequest) -> HttpResponse:
+    plans = list(
+        visible(Plan, request.user).finished().filter(pk__in=keys(request.GET, "plan")).order_by("pk")
+    )
+    if not 2 <= len(plans) <= MOST_COMPARED:
+        raise Refused(f"Choose from 2 to {MOST_COMPARED} plans to compare.")
+    measures = charts.measure_labels(plans)
+    context = {
+        "plans": plans,
+        "measures": measures,
+        "alike": len({(plan.run_id, plan.result["scope"], *plan.years) for plan in plans}) == 1,
+        "charts": {
+            name: {measure: charts.compared(plans, measure, name) for measure in measures}
+            for name in ("poor", "good")
+        },
+        "backlog": charts.backlog(plans),
+    }
+    return render(request, "planning/compare.html", context)
+
+
+def plan_file(request: HttpRequest, pk: int, suffix: str) -> FileResponse:
+    plan = find_plan(request, pk)
+    if suffix == "csv":
+        return download(request, f"plan-{pk}", [tables.plan_file(plan)])
+    file = io.BytesIO(pdf.report(plan) if suffix == "pdf" else b"")
+    if suffix == "xlsx":
+        tables.write_programme(plan, file)
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=f"plan-{pk}.{suffix}")
+
+
+@require_POST
+def solve_again(request: HttpRequest, pk: int) -> HttpResponse:
+    return redirect(services.solve_again(find_plan(request, pk), request.user))
+
+
+@require_POST
+def discard_pins(request: HttpRequest, pk: int) -> HttpResponse:
+    services.discard_pins(find_plan(request, pk))
+    return back(request)
+
+
+@require_POST
+def approve(request: HttpRequest, pk: int) -> HttpResponse:
+    services.approve(find_plan(request, pk), request.user)
+    messages.success(request, "The plan is approved. New plans keep its early projects.")
+    return back(request)
+
+
+@require_POST
+def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
+    services.withdraw(find_plan(request, pk))
+    return back(request)
+
+
+@require_POST
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    services.delete(find_plan(request, pk))
+    return redirect("plans")

@@ -1,0 +1,124 @@
+"""The work programme, and changing or finishing its projects."""
+
+import django_filters
+import django_tables2 as tables
+from django.contrib import messages
+from django.db.models import OuterRef, Subquery, Sum
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.html import format_html
+from django.views.decorators.http import require_POST
+
+from core.access import visible
+from core.errors import Refused
+from core.listing import FIGURE, Column, configured
+from core.middleware import back
+from core.templatetags import display
+from core.views import posted
+from inspections.models import Profile
+from planning import services
+from planning.forms import DoneForm, PinForm
+from planning.models import Project
+from planning.views.plans import find_plan
+
+
+class ProjectFilter(django_filters.FilterSet):
+    q = django_filters.CharFilter("bridge__number", "icontains", label="Bridge number", max_length=200)
+    year = django_filters.NumberFilter(min_value=0, max_value=9999)
+
+    class Meta:
+        model = Project
+        fields = ["kind", "basis"]
+
+
+class ProjectTable(tables.Table):
+    year = Column("Year", accessor="year")
+    bridge = Column("Bridge", accessor="bridge__number")
+    work = Column("Work, and why", accessor="name", attrs={"td": {"class": "wide w-50"}})
+    cost = Column("Cost", accessor="cost", attrs=FIGURE)
+    benefit = Column("Benefit", accessor="benefit", attrs=FIGURE)
+    change = tables.Column("", empty_values=(), orderable=False, attrs=FIGURE)
+
+    class Meta:
+        empty_text = "No project matches."
+
+    def render_bridge(self, record: Project) -> str:
+        address = f"{record.bridge.get_absolute_url()}?plan={record.plan_id}"
+        return format_html(
+            '<a href="{}">{}</a><div class="fine">{}</div>',
+            address,
+            record.bridge.number,
+            getattr(record, "title", ""),
+        )
+
+    def render_work(self, record: Project) -> str:
+        mark = (
+            format_html(' <span class="state">{}</span>', record.get_basis_display())
+            if record.basis != "chosen"
+            else ""
+        )
+        done = format_html(' <span class="state state-done">{}</span>', "Done") if record.work_id else ""
+        return format_html(
+            '<span class="fw-semibold">{}</span>{}{}<div class="fine">{}</div>',
+            record.name,
+            mark,
+            done,
+            record.reason,
+        )
+
+    def render_cost(self, record: Project) -> str:
+        spread = f"over {len(record.payments)} years" if len(record.payments) > 1 else ""
+        return format_html('${}<div class="fine">{}</div>', display.number(record.cost), spread)
+
+    def render_benefit(self, value: float) -> str:
+        return display.number(value)
+
+    def render_change(self, record: Project) -> str:
+        return format_html(
+            '<a class="btn btn-sm btn-plain" href="{}">Open</a>', reverse("project", args=[record.pk])
+        )
+
+
+def programme(request: HttpRequest, pk: int) -> HttpResponse:
+    plan = find_plan(request, pk)
+    titles = visible(Profile, request.user).filter(bridge=OuterRef("bridge")).values("title")
+    found = ProjectFilter(request.GET, visible(Project, request.user).filter(plan=plan))
+    table = ProjectTable(found.qs.select_related("bridge").annotate(title=Subquery(titles)))
+    context = {"plan": plan, "filter": found, "table": configured(request, table)}
+    return render(
+        request, "planning/programme.html", context | found.qs.aggregate(total=Sum("cost", default=0))
+    )
+
+
+def _find(request: HttpRequest, pk: int) -> Project:
+    return get_object_or_404(visible(Project, request.user).exclude(plan__finished_at=None), pk=pk)
+
+
+def project_page(request: HttpRequest, pk: int) -> HttpResponse:
+    project, form = _find(request, pk), DoneForm(posted(request))
+    if form.is_valid():
+        services.mark_done(project, form.cleaned_data["finished"], form.cleaned_data["cost"], request.user)
+        messages.success(request, "It is now in the bridge's work history.")
+        return redirect("project", pk)
+    payments = list(enumerate(project.payments, project.first_year))
+    return render(
+        request,
+        "planning/project.html",
+        {"project": project, "plan": project.plan, "form": form, "payments": payments},
+    )
+
+
+@require_POST
+def pin(request: HttpRequest, pk: int) -> HttpResponse:
+    project, form = _find(request, pk), PinForm(request.POST)
+    if not form.is_valid():
+        raise Refused("Choose a year, and what to do with the project.")
+    services.pin(project, **form.cleaned_data)
+    return redirect("programme", project.plan_id)
+
+
+@require_POST
+def mark_not_done(request: HttpRequest, pk: int) -> HttpResponse:
+    services.mark_not_done(_find(request, pk))
+    return back(request)

@@ -1,0 +1,53 @@
+"""A plan's findings in sentences, shared by its page, its report and the command."""
+
+from core.templatetags.display import money, percent
+from planning.models import Plan
+
+MEASURES = {"area": "deck area", "nhs": "NHS deck area", "count": "bridges"}
+FEDERAL_LIMIT_PCT = 10
+
+
+def headline(plan: Plan) -> str:
+    area, year = plan.result["condition"]["area"], plan.years[-1]
+    return (
+        f"For {money(plan.result['spent'])} over {len(plan.years)} years, the plan carries out "
+        f"{plan.result['projects']:,} projects. It leaves {percent(area['plan'][-1][2])} of deck area poor in {year} "
+        f"(likely range {percent(area['lower'][-1][2])} to {percent(area['upper'][-1][2])}), against "
+        f"{percent(area['no_work'][-1][2])} with no work and {percent(area['observed'][2])} when last inspected."
+    )
+
+
+def answers(plan: Plan) -> list[str]:
+    """The answer to a target, and the answer if decay is faster."""
+    faster = getattr(plan, "faster", None)
+    if "target" in plan.result:
+        return [_target(plan), *([f"If decay is 50% faster: {_target(faster)}"] if faster else [])]
+    if not faster:
+        return []
+    poor = percent(faster.last["poor_deck_area_pct"])
+    return [f"If decay is 50% faster, the same budget, planned for that, leaves {poor} poor."]
+
+
+def _target(plan: Plan) -> str:
+    target = plan.result["target"]
+    goal = f"at most {target['pct']:g}% of {MEASURES[target['measure']]} poor from {target['year']}"
+    if target["met"]:
+        return f"{money(plan.request['budget'])} a year is the least budget whose plan keeps {goal}."
+    return f"No budget's plan keeps {goal}: with money to spare, {percent(target['reached'])} is poor."
+
+
+def federal_measures(plan: Plan) -> list[list[str]]:
+    """The two measures of 23 CFR 490.407: when, good, poor, and whether poor is within the limit."""
+    nhs = plan.result["condition"].get("nhs")
+    if not nhs:
+        return []
+    rows = [("Last inspected", nhs["observed"])]
+    horizons = sorted({horizon for horizon in (2, 4, 10, len(plan.years)) if horizon <= len(plan.years)})
+    rows += [
+        (f"{horizon}-year projection ({plan.years[horizon - 1]})", nhs["plan"][horizon - 1])
+        for horizon in horizons
+    ]
+    return [
+        [when, percent(good), percent(poor), "Yes" if round(poor, 1) <= FEDERAL_LIMIT_PCT else "No"]
+        for when, (good, _, poor) in rows
+    ]
