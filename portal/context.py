@@ -1,0 +1,37 @@
+"""What the frame of every page needs."""
+
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.urls import reverse
+
+from assets.models import is_simulated
+from core.views import unseen_failures
+
+MENU = {
+    "": [("Dashboard", "dashboard", "gauge-high"), ("Bridges", "bridges", "bridge")],
+    "Forecast": [("Runs", "runs", "chart-line"), ("Accuracy", "accuracy", "bullseye"), ("Schedules", "schedules", "clock")],
+    "Plan": [("Plans", "plans", "calendar-days"), ("Commitments", "rules", "thumbtack"), ("Treatments", "treatments", "helmet-safety")],
+    "Data": [("Import", "upload", "file-arrow-up"), ("Jobs", "jobs", "list-check")],
+    "Settings": [("Service lives", "lives", "hourglass-half"), ("Rating scales", "scales", "ruler"), ("Account", "account", "user")],
+}  # fmt: skip
+FAILURES_SHOWN = 3
+
+
+def site(request: HttpRequest) -> dict[str, Any]:
+    if not request.user.is_authenticated:
+        return {"simulated": is_simulated()}
+
+    def item(label: str, view: str, icon: str) -> dict[str, Any]:
+        url = reverse(view)
+        current = request.path == url or (url != "/" and request.path.startswith(url))
+        return {"label": label, "url": url, "icon": icon, "current": current}
+
+    return {
+        "simulated": is_simulated(),
+        "menu": [(group, [item(*entry) for entry in entries]) for group, entries in MENU.items()],
+        "failures": unseen_failures(request.user)[:FAILURES_SHOWN],
+        "map_tiles": settings.MAP_TILES,
+        "map_credit": settings.MAP_CREDIT,
+    }

@@ -1,0 +1,111 @@
+"""One bridge: its facts, its record, its future and its planned work."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from assets.codes import NBI_RATINGS, words
+from assets.facts import FACTS
+from assets.scale import COMPONENTS, NBI
+from assets.states import by_name
+from core.access import visible
+from forecasting.listing import latest_forecast, with_forecast
+from forecasting.models import GeneratedHistory, Run, SeriesForecast
+from forecasting.models.runs import MODEL_NAMES
+from inspections.formats.reading import ABSENT
+from inspections.models import Inspection, Profile, Work
+from planning.listing import chosen_plan
+from planning.models import BridgePlan, Plan, Project
+from portal.bridge_charts import component_chart
+
+DRIVERS_SHOWN = 4
+
+
+def page(request: HttpRequest, pk: int) -> HttpResponse:
+    user = request.user
+    run, plan = latest_forecast(user), chosen_plan(request)
+    profile = get_object_or_404(
+        with_forecast(visible(Profile, user), run).select_related("bridge__scale"), bridge=pk
+    )
+    inspections = list(visible(Inspection, user).filter(bridge=pk).order_by("-date"))
+    works = list(visible(Work, user).filter(bridge=pk).order_by("-date"))
+    in_plan = visible(BridgePlan, user).filter(plan=plan, bridge=pk).first()
+    projects = list(visible(Project, user).filter(plan=plan, bridge=pk))
+    past_run = visible(Run, user).finished().filter(bpm=True).exclude(kind=Run.Kind.BACKTEST).first()
+    generated = {
+        each.component: each for each in visible(GeneratedHistory, user).filter(run=past_run, bridge=pk)
+    }
+    forecasts = {each.component: each for each in visible(SeriesForecast, user).filter(run=run, bridge=pk)}
+
+    scale, components = profile.bridge.scale.numbers, []
+    for name in COMPONENTS:
+        rated = [
+            (each.date, float(value))
+            for each in inspections
+            if (value := getattr(each, name)) not in ("", ABSENT)
+        ]
+        if not rated and name not in forecasts:
+            continue
+        rating, forecast = getattr(profile, name), forecasts.get(name)
+        planned = (
+            dict(zip(plan.years, in_plan.ratings.get(name, []), strict=False)) if plan and in_plan else {}
+        )
+        own = [project for project in projects if planned and name in _treated(plan, project)]
+        done = [work for work in works if name in work.components]
+        components.append(
+            {
+                "name": name.title(),
+                "rating": rating,
+                "condition": "" if rating is None else str(scale.classify(rating)),
+                "meaning": NBI_RATINGS[int(rating)] if rating is not None and scale == NBI else "",
+                "chart": component_chart(scale, rated, generated.get(name), forecast, planned, own, done),
+                "method": forecast and MODEL_NAMES.get(forecast.method, forecast.method),
+                "drivers": _drivers(forecast),
+            }
+        )
+    context = {
+        "profile": profile,
+        "bridge": profile.bridge,
+        "facts": _facts(profile),
+        "components": components,
+        "inspections": [
+            (each, [getattr(each, part["name"].lower()) for part in components]) for each in inspections
+        ],
+        "works": works,
+        "run": run,
+        "plan": plan,
+        "in_plan": in_plan,
+        "projects": projects,
+    }
+    return render(request, "portal/bridge.html", context)
+
+
+def _treated(plan: Plan | None, project: Project) -> list[str]:
+    treatments = plan.policy["treatments"] if plan else []
+    return next(each["components"] for each in treatments if each["code"] == project.action)
+
+
+def _drivers(forecast: SeriesForecast | None) -> list[tuple[str, str]]:
+    effects = sorted(forecast.drivers.items(), key=lambda effect: -abs(effect[1])) if forecast else []
+    return [(name, f"{effect:+.2f}".replace("-", "−")) for name, effect in effects[:DRIVERS_SHOWN] if effect]
+
+
+def _facts(profile: Profile) -> list[tuple[str, Any]]:
+    found = []
+    for name, fact in FACTS.items():
+        value = getattr(profile, name)
+        if value in (None, ""):
+            continue
+        if fact.kind == "flag":
+            value = "Yes" if value else "No"
+        elif fact.kind == "code":
+            value = words(name, value)
+        elif fact.kind == "degrees":
+            value = f"{value:.5f}°"
+        elif fact.kind in ("count", "amount", "measure"):
+            value = f"{round(value, 1):,.10g}{'' if fact.unit == '%' else ' '}{fact.unit}"
+        elif name == "region" and (state := by_name(value)):
+            value = state.name
+        found.append((fact.label, value))
+    return [*found, *profile.custom.items()]

@@ -1,0 +1,105 @@
+"""The bridge list and its export."""
+
+from typing import Any
+
+import django_tables2 as tables
+import pandas as pd
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.html import format_html
+
+from assets.codes import CODES, words
+from assets.facts import FACTS
+from assets.models import is_simulated
+from assets.scale import COMPONENTS
+from core.access import visible
+from core.downloads import download
+from core.listing import FIGURE, Column, configured
+from core.templatetags import display
+from forecasting.listing import latest_forecast, with_forecast
+from forecasting.models import Run
+from inspections.filters import LISTED, BridgeFilter
+from inspections.models import Profile
+from planning.listing import chosen_plan, with_next_project
+
+
+class BridgeTable(tables.Table):
+    number = Column("Bridge", accessor="bridge__number", attrs={"td": {"class": "wide"}})
+    condition = Column("Condition", accessor="lowest", empty_values=())
+    inspected = Column("Inspected", accessor="inspected", attrs={"td": {"class": "text-nowrap"}})
+    owner = Column("Owner", accessor="owner")
+    built = Column("Built", accessor="year_built", attrs=FIGURE)
+    area = Column("Deck m²", accessor="deck_area_m2", attrs=FIGURE)
+    traffic = Column("Traffic", accessor="adt", attrs=FIGURE)
+    risk = Column("Chance of poor", accessor="poor_chance", attrs=FIGURE)
+    work = Column("Planned work", accessor="work_year", attrs={"td": {"class": "text-nowrap"}})
+
+    class Meta:
+        default = display.UNKNOWN
+        empty_text = "No bridge matches."
+
+    def render_number(self, record: Profile) -> str:
+        address, about = reverse("bridge", args=[record.bridge_id]), [record.bridge.agency, record.title]
+        return format_html(
+            '<a href="{}">{}</a><div class="fine">{}</div>',
+            address,
+            record.bridge.number,
+            " · ".join(filter(None, about)),
+        )
+
+    def render_condition(self, record: Profile) -> str:
+        return display.condition(record.condition, record.lowest)
+
+    def render_inspected(self, value: str) -> str:
+        return display.period(value)
+
+    def render_owner(self, value: str) -> str:
+        return words("owner", value)
+
+    def render_area(self, value: float) -> str:
+        return display.number(value)
+
+    render_traffic = render_area
+
+    def render_risk(self, value: float) -> str:
+        return display.chance(value)
+
+    def render_work(self, record: Any) -> str:
+        return f"{record.work_name}, {record.work_year}"
+
+
+def _listing(request: HttpRequest) -> tuple[BridgeFilter, BridgeTable, Run | None]:
+    run = latest_forecast(request.user)
+    found = BridgeFilter(request.GET, visible(Profile, request.user))
+    rows = with_next_project(with_forecast(found.qs, run), chosen_plan(request))
+    table = BridgeTable(rows.select_related("bridge").order_by("bridge__number", "pk"))
+    if run:
+        table.columns["risk"].column.verbose_name = f"Poor in {run.risk_year}"
+    return found, configured(request, table), run
+
+
+def page(request: HttpRequest) -> HttpResponse:
+    found, table, _ = _listing(request)
+    menus = [found.form[name] for name in ("condition", *LISTED)]
+    menus = [menu for menu in menus if len(list(menu.field.choices)) > 1]
+    return render(request, "portal/bridges.html", {"filter": found, "table": table, "menus": menus})
+
+
+def export(request: HttpRequest) -> FileResponse:
+    """The list as it is filtered and sorted, with every fact. It has no `date`, and so cannot pass for inspections."""
+    _, table, run = _listing(request)
+    names = {"bridge__number": "bridge_id", "bridge__agency": "agency"}
+    names |= {name: name for name in ("condition", "lowest", "inspected", *COMPONENTS, *FACTS)}
+    names |= {
+        "poor_chance": f"forecast_chance_poor_{run.risk_year}" if run else "forecast_chance_poor",
+        "poor_year": "forecast_year_poor_with_no_work",
+        "work_name": "planned_work",
+        "work_year": "planned_year",
+    }
+    rows = pd.DataFrame(table.data.data.values_list(*names), columns=list(names.values()))
+    for name in CODES:
+        rows[name] = rows[name].map({code: words(name, code) for code in rows[name].unique()})
+    for name in "nhs", "fracture_critical":
+        rows[name] = rows[name].map({True: "yes", False: "no"})
+    return download(request, "bridges", [rows.assign(simulated="yes") if is_simulated() else rows])
