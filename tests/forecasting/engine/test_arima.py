@@ -5,9 +5,9 @@ import pytest
 from statsmodels.tsa.arima.model import ARIMA
 
 from forecasting.engine import kalman
-from forecasting.engine.arima import forecast_shapes
 from forecasting.engine.pipeline import train
 from forecasting.engine.results import Options, silent
+from forecasting.engine.shapes import forecast_shapes
 from tests.forecasting.engine.networks import history_of, keys, mean_position
 
 
