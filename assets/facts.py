@@ -61,6 +61,9 @@ def carry_forward(facts: pd.DataFrame) -> pd.DataFrame:
 
     `facts` has bridge, year and FACT_COLUMNS, and its later rows outrank earlier ones of the same year.
     """
+    # A row that only says that its bridge exists must not hide a later year's facts from earlier years.
+    stated = (facts[FACT_COLUMNS].notna() & (facts[FACT_COLUMNS] != "")).any(axis=1)
+    facts = facts[stated | ~stated.groupby(facts["bridge"]).transform("any")]
     facts = facts.sort_values(["bridge", "year"], kind="stable")
     known = facts[list(FACTS)].assign(**{name: facts[name].mask(facts[name] == "") for name in TEXT_FACTS})
     known = known.groupby(facts["bridge"]).ffill().fillna(dict.fromkeys(TEXT_FACTS, ""))

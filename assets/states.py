@@ -78,8 +78,12 @@ _BY_NAME = {name.casefold(): state for state in STATES for name in (state.code, 
 _BY_FIPS = {state.fips: state for state in STATES}
 
 
-def by_fips(text: str) -> State | None:
-    return _BY_FIPS.get(text.zfill(2))
+def code_for_fips(text: str) -> str:
+    """The postal code. A third digit, FHWA's region, is ignored. Raises ValueError."""
+    state = _BY_FIPS.get(text[:2].zfill(2)) if len(text) <= 3 else None
+    if not state:
+        raise ValueError("is not a state code")
+    return state.code
 
 
 def by_name(text: str) -> State | None:

@@ -8,6 +8,7 @@ Trace = dict[str, Any]
 INK, MUTED, GRID, ACCENT = "#12263a", "#5b6b7c", "#e8ecf1", "#1d63b8"
 GENERATED, PLANNED, NO_WORK = "#8a63c9", "#0f8a8a", "#b4531f"
 CONDITION = {"good": "#2e9470", "fair": "#ecb84a", "poor": "#c23b3b"}
+FEW_YEARS = 6
 PALETTE = ["#1d63b8", "#0f8a8a", "#e08e2b", "#8a63c9", "#b8436b", "#6b8e23", "#5b6b7c", "#a5673f"]
 
 
@@ -15,6 +16,8 @@ def figure(
     traces: list[Trace], *, x: Trace | None = None, y: Trace | None = None, **layout: Any
 ) -> dict[str, Any]:
     axis = {"fixedrange": True, "automargin": True, "zeroline": False}
+    if x is None and len({each for trace in traces for each in trace["x"]}) < FEW_YEARS:
+        x = {"dtick": 1}  # Otherwise there are ticks between the years.
     return {
         "data": traces,
         "layout": {

@@ -3,16 +3,22 @@
 from typing import Any
 
 from core import charts
-from forecasting.models import Fit
+from forecasting.models import Run
 from forecasting.models.runs import MODEL_NAMES
 
 COLOURS = dict(zip(MODEL_NAMES, [charts.INK, *charts.PALETTE], strict=False))
 FIGURES = {"crps": "CRPS", "mae": "Mean error", "cover90": "Band coverage"}
 
 
-def presented(fit: Fit) -> dict[str, Any]:
-    models = {name: fit.backtest["models"][name] for name in MODEL_NAMES if name in fit.backtest["models"]}
-    shown: dict[str, Any] = {"fit": fit, "backtest": fit.backtest}
+def tests_of(run: Run) -> list[dict[str, Any]]:
+    parts = [(str(fit.scale), fit.choice, fit.backtest) for fit in run.fits.all()]
+    parts.append(("Elements' health index", run.elements.get("choice", ""), run.elements.get("backtest")))
+    return [_presented(*part) for part in parts if part[-1]]
+
+
+def _presented(title: str, choice: str, backtest: dict[str, Any]) -> dict[str, Any]:
+    models = {name: backtest["models"][name] for name in MODEL_NAMES if name in backtest["models"]}
+    shown: dict[str, Any] = {"title": title, "choice": choice, "backtest": backtest}
     if not models:
         return shown
     markov = models["markov"]["overall"]["crps"]
@@ -35,7 +41,7 @@ def presented(fit: Fit) -> dict[str, Any]:
 
 
 def _change(value: float, reference: float) -> str:
-    return f"{value / reference - 1:+.1%}".replace("-", "−") if reference else "–"
+    return f"{value / reference - 1:+.1%}".replace("-", "−") if reference and value != reference else "–"
 
 
 def _by_horizon(models: dict[str, Any], figure: str) -> dict[str, Any]:

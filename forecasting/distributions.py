@@ -9,6 +9,7 @@ from assets.scale import Scale
 
 UNITS = 50_000
 """Chances are stored in steps of 1/50,000, which five decimals write exactly."""
+FIGURE_UNITS = np.array([UNITS] * 4 + [1, 1])
 
 
 def pack(chances: NDArray) -> bytes:
@@ -38,3 +39,12 @@ def figures(chances: NDArray, scale: Scale) -> dict[str, NDArray]:
         "upper": upper,
         "chance_poor": poor.round(5),
     }
+
+
+def pack_figures(figures: NDArray) -> bytes:
+    """An element's [year, 6]: four shares, and two values of the health index."""
+    return zlib.compress(np.rint(figures * FIGURE_UNITS).astype("<u2").tobytes(), 1)
+
+
+def unpack_figures(packed: bytes) -> NDArray[np.float64]:
+    return np.frombuffer(zlib.decompress(packed), "<u2").reshape(-1, len(FIGURE_UNITS)) / FIGURE_UNITS

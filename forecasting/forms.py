@@ -27,6 +27,7 @@ class ForecastForm(SeedForm):
     model = forms.ChoiceField(choices=[(name, MODEL_NAMES[name]) for name in MODELS])
     bpm = forms.BooleanField(label="Fill the past with BPM", required=False, initial=True)
     through = year_field(MAX_HORIZON)
+    field_order = ["model", "bpm"]
 
 
 class BackfillForm(SeedForm):
@@ -53,15 +54,16 @@ class ServiceLivesForm(forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         model_field: Any = ServiceLife._meta.get_field("years")
-        for key, years in service_lives().items():
+        own = service_lives()
+        for key, default in DEFAULT_LIVES.items():
             label = f"{key[1]} {key[0]}".capitalize()
             self.fields["-".join(key)] = forms.FloatField(
                 label=label,
                 required=False,
-                initial=None if years == DEFAULT_LIVES.get(key) else f"{years:g}",
+                initial=f"{own[key]:g}" if key in own else None,
                 validators=model_field.validators,
                 widget=forms.NumberInput(
-                    {"placeholder": f"{DEFAULT_LIVES.get(key, years):g}", "aria-label": label}
+                    {"placeholder": f"{default:g}", "aria-label": label}
                 ),
             )
 

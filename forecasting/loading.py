@@ -21,8 +21,9 @@ from forecasting.engine.results import Outlooks
 from forecasting.models import Factor, Fit, Run, SeriesForecast
 from inspections.formats.reading import ABSENT
 from inspections.importing.deriving import read_facts
-from inspections.models import Inspection, Profile
+from inspections.models import Inspection, Profile, Work
 
+WORK_COLUMNS = ["bridge", "date", "components", "raises_to", "renews", "slows", "slows_years"]
 CURVES_FILE = "no-work-curves.npz"
 SERIES_COLUMNS = [
     "bridge",
@@ -44,6 +45,8 @@ class Network:
 
     history: History
     profiles: pd.DataFrame
+    works: pd.DataFrame
+    """Work that no inspection has seen yet, for `forecasting.engine.work.assume`."""
 
     def stored(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The rows with database keys in their `bridge` column."""
@@ -59,7 +62,7 @@ def networks(at: Revision) -> Iterator[Network]:
 
 def _network(bridges: QuerySet[Any], scale: Scale, at: Revision) -> Network:
     order = ["bridge__agency", "bridge__number"]
-    columns = ["bridge", *order, "year_retired", "deck_area_m2", *COMPONENTS]
+    columns = ["bridge", *order, "year_retired", "deck_area_m2", "inspected", *COMPONENTS]
     profiles = read_frame(Profile.objects.live(at).filter(bridge__in=bridges), columns)
     profiles = profiles.sort_values(order, ignore_index=True)
     numbers = pd.Series(profiles.index, profiles["bridge"])
@@ -82,8 +85,12 @@ def _network(bridges: QuerySet[Any], scale: Scale, at: Revision) -> Network:
     rows = rows.sort_values([*SERIES, "date"]).drop_duplicates([*SERIES, "year"], keep="last")
     absent = rows["rating"] == ABSENT
     ratings = rows.loc[~absent, [*SERIES, "year", "rating"]].astype({"rating": float}).reset_index(drop=True)
+    done = Work.objects.live(at).filter(bridge__in=bridges).order_by("date", "pk")
+    works = pd.DataFrame(done.values_list(*WORK_COLUMNS), columns=WORK_COLUMNS).astype({"date": str})
+    works = works.assign(bridge=works["bridge"].map(numbers), year=works["date"].str[:4].astype(int))
+    works = works[works["date"] > works["bridge"].map(profiles["inspected"]).astype(str)]
     factors = _factors(at, facts["region"].unique())
-    return Network(History(scale, ratings, facts, rows.loc[absent, [*SERIES, "year"]], factors), profiles)
+    return Network(History(scale, ratings, facts, rows.loc[absent, [*SERIES, "year"]], factors), profiles, works)
 
 
 def _factors(at: Revision, regions: list[str]) -> pd.DataFrame:

@@ -9,8 +9,9 @@ import pandas as pd
 from django.db.models import QuerySet
 
 from assets.scale import Scale
-from forecasting.distributions import figures, unpack
+from forecasting.distributions import figures, unpack, unpack_figures
 from forecasting.models import Run
+from inspections.elements.catalogue import STATES, health_index
 
 SERIES_AT_ONCE = 1000
 IDENTITY = {"bridge__number": "bridge_id", "bridge__agency": "agency", "component": "component"}
@@ -64,3 +65,24 @@ def _table(run: Run, scale: Scale, labels: pd.DataFrame, years: list[Any], parts
     every_rating = sorted({rating for fit in run.fits.all() for rating in fit.scale.numbers.grid})
     by_rating = pd.DataFrame(chances, columns=scale.grid).reindex(columns=every_rating, fill_value=0.0)
     return table.join(by_rating.rename(columns="p_{:g}".format))
+
+
+def elements_table(run: Run, courses: QuerySet[Any], kind: str, through: int) -> Iterator[pd.DataFrame]:
+    """`kind` is 'upkeep' or 'no-work', for the years after each element's last record, or 'generated'."""
+    columns = ["bridge_id", "agency", "element", "parent", "check"]
+    rows = courses.filter(run=run, kind=kind).order_by("pk")
+    found = rows.values_list("bridge__number", "bridge__agency", "element", "parent", "passed", "years", "figures").iterator()
+    while True:
+        chunk = pd.DataFrame(list(islice(found, SERIES_AT_ONCE)), columns=[*columns, "year", "figures"])
+        values = np.concatenate([np.empty((0, 6)), *map(unpack_figures, chunk["figures"])])
+        table = chunk[[*columns, "year"]].explode("year").astype({"year": int})
+        wanted = (table["year"] <= through) & (table.index.duplicated() | (kind == "generated"))
+        table[[f"share_{name}" for name in STATES]] = values[:, :4]
+        table = table.assign(health_index=health_index(values[:, :4]).round(2), lower=values[:, 4], upper=values[:, 5])
+        if kind == "generated":
+            table = table.assign(source="generated", check=np.where(table["check"], "passed", "failed"))
+        else:
+            table = table.drop(columns="check").assign(source="forecast", outlook=kind)
+        yield table[wanted.to_numpy()]
+        if len(chunk) < SERIES_AT_ONCE:
+            return

@@ -10,7 +10,6 @@ from django.db.models import Q, QuerySet
 from assets.models import Bridge
 from core import jobs
 from core.models import Job, Revision
-from forecasting.engine.lives import DEFAULT_LIVES
 from forecasting.models import Run, ServiceLife
 
 HORIZON = 30
@@ -18,7 +17,8 @@ MAX_HORIZON = 100
 
 
 def service_lives() -> dict[tuple[str, str], float]:
-    return DEFAULT_LIVES | {(life.component, life.material): life.years for life in ServiceLife.objects.all()}
+    """Those that the agency has set."""
+    return {(life.component, life.material): life.years for life in ServiceLife.objects.all()}
 
 
 @transaction.atomic

@@ -9,7 +9,7 @@ urlpatterns = [
     path("runs/<int:pk>/", views.run_page, name="run"),
     *(
         path(f"runs/<int:pk>/{content}/", views.run_file, {"content": content}, name=f"run-{content}")
-        for content in ("upkeep", "no-work", "generated")
+        for content in ("upkeep", "no-work", "generated", "elements")
     ),
     path("accuracy/", views.accuracy_page, name="accuracy"),
     path("schedules/", views.schedules, name="schedules"),

@@ -22,6 +22,7 @@ from forecasting.forms import BacktestForm, ForecastForm, ScheduleForm, ServiceL
 from forecasting.listing import latest_forecast
 from forecasting.models import (
     BridgeForecast,
+    ElementCourse,
     Factor,
     GeneratedHistory,
     Run,
@@ -84,6 +85,8 @@ def run_file(request: HttpRequest, pk: int, content: str) -> FileResponse:
     run = get_object_or_404(visible(Run, request.user).finished(), pk=pk)
     if content == "generated":
         parts = ratings_file.generated_table(run, visible(GeneratedHistory, request.user))
+    elif content == "elements":
+        parts = ratings_file.elements_table(run, visible(ElementCourse, request.user), "upkeep", run.through)
     else:
         parts = ratings_file.forecast_table(run, visible(SeriesForecast, request.user), content, run.through)
     return download(request, f"run-{pk}-{content}", parts)
@@ -112,7 +115,7 @@ def accuracy_page(request: HttpRequest) -> HttpResponse:
     context = {
         "form": form,
         "run": run,
-        "tests": [accuracy.presented(fit) for fit in run.fits.all() if fit.backtest] if run else [],
+        "tests": accuracy.tests_of(run) if run else [],
         "figures": accuracy.FIGURES,
     }
     return render(request, "forecasting/accuracy.html", activity(request.user) | context)

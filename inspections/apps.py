@@ -6,7 +6,8 @@ class InspectionsConfig(AppConfig):
 
     def ready(self) -> None:
         from core import jobs
-        from inspections.formats import fhwa, table
+        from inspections.elements import storing
+        from inspections.formats import elements, fhwa, table
         from inspections.importing import bridges
         from inspections.importing.registry import Format, register
 
@@ -17,3 +18,4 @@ class InspectionsConfig(AppConfig):
         jobs.register("demo", jobs.Kind("Simulated network", "inspections.demo.job.run", "import"))
         register(Format(fhwa.LAYOUT, fhwa.read, bridges.store, "an FHWA delimited file (STATE_CODE_001, …)"))
         register(Format(table.LAYOUT, table.read, bridges.store, table.EXPECTS))
+        register(Format(elements.LAYOUT, elements.read, storing.store, elements.EXPECTS))

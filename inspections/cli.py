@@ -14,6 +14,7 @@ from inspections.models import Remark
 from inspections.services import keep_file
 
 NOTES_SHOWN = 10
+OTHER_COUNTS = {"elements_created": "New element records", "factor_values_created": "New factor values", "rules": "Commitments"}
 
 
 def add_import_options(parser: ArgumentParser) -> None:
@@ -59,6 +60,9 @@ def print_import(command: Command, job: Job) -> None:
         show("Note", remark)
     if len(notes) > NOTES_SHOWN:
         command.say(f"{len(notes) - NOTES_SHOWN:,} more notes are on the portal's page for job {job.pk}.")
+    for name, words in OTHER_COUNTS.items():
+        if name in result:
+            command.say(f"{words}: {result[name]:,}")
     command.say(
         f"{'Would add' if job.params['dry_run'] else 'Added'} {result['bridges_created']:,} bridges and "
         f"{result['inspections_created']:,} inspections. "

@@ -118,3 +118,24 @@ class Work(Versioned):
 
     def __str__(self) -> str:
         return f"{self.name}, {self.date}"
+
+
+class Element(Versioned):
+    """One element's quantity in each condition state at one inspection, in US units."""
+
+    bridge = models.ForeignKey(Bridge, models.CASCADE, related_name="+")
+    date = models.CharField(max_length=10)
+    element = models.PositiveIntegerField()
+    parent = models.PositiveIntegerField(help_text="The element that it protects, or 0.")
+    cs1 = models.FloatField()
+    cs2 = models.FloatField()
+    cs3 = models.FloatField()
+    cs4 = models.FloatField()
+    source_year = models.SmallIntegerField()
+
+    def __str__(self) -> str:
+        return f"Element {self.element} of {self.bridge}, {self.date}"
+
+    @property
+    def quantities(self) -> list[float]:
+        return [self.cs1, self.cs2, self.cs3, self.cs4]

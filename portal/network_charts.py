@@ -50,7 +50,6 @@ def network_charts(
     lines += [
         charts.line("With no work", *_poor(no_work), charts.NO_WORK, "dash"),
         charts.line("With usual upkeep", *_poor(upkeep), charts.ACCENT, "dot"),
-        charts.points("Generated", *_poor(generated), charts.GENERATED, "diamond-open", 6),
         charts.points("Inspected", *_poor(past), charts.INK, size=7),
     ]
     today = [charts.marker_at(date.today().year + 0.5, " Today")] if upkeep else []

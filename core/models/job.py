@@ -48,7 +48,7 @@ class Job(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.title} {self.pk}"
+        return f"{self.title} (job {self.pk})"
 
     def get_absolute_url(self) -> str:
         return reverse("job", args=[self.pk])

@@ -89,7 +89,7 @@ class Migration(migrations.Migration):
                 (
                     "service_lives",
                     models.JSONField(
-                        help_text="[component, material, years] for each life that was in force."
+                        help_text="[component, material, years] for each life that the agency had set."
                     ),
                 ),
                 ("through", models.SmallIntegerField()),
@@ -97,6 +97,12 @@ class Migration(migrations.Migration):
                     "risk_year",
                     models.SmallIntegerField(
                         help_text="The year for which bridges are ranked by chance of poor."
+                    ),
+                ),
+                (
+                    "elements",
+                    models.JSONField(
+                        default=dict, help_text="count, choice and backtest, if there were elements."
                     ),
                 ),
                 (
@@ -330,6 +336,45 @@ class Migration(migrations.Migration):
             options={
                 "abstract": False,
                 "indexes": [models.Index(fields=["run", "bridge"], name="forecasting_run_id_3fa78c_idx")],
+            },
+        ),
+        migrations.CreateModel(
+            name="ElementCourse",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("element", models.PositiveIntegerField()),
+                ("parent", models.PositiveIntegerField()),
+                ("kind", models.CharField(help_text="upkeep, no-work or generated.", max_length=10)),
+                ("passed", models.BooleanField()),
+                ("years", models.JSONField()),
+                ("figures", models.BinaryField()),
+                (
+                    "bridge",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="assets.bridge",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="forecasting.run",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "indexes": [models.Index(fields=["run", "bridge"], name="forecasting_run_id_268bae_idx")],
             },
         ),
         migrations.CreateModel(

@@ -19,6 +19,10 @@ MODEL_NAMES = {
 }
 
 
+def method_in_words(method: str) -> str:
+    return " and ".join(MODEL_NAMES.get(name, name) for name in method.split("+"))
+
+
 class RunQuerySet(models.QuerySet[Any]):
     def finished(self) -> Self:
         """Newest first."""
@@ -45,10 +49,11 @@ class Run(models.Model):
     bpm = models.BooleanField()
     seed = models.PositiveIntegerField()
     service_lives = models.JSONField(
-        help_text="[component, material, years] for each life that was in force."
+        help_text="[component, material, years] for each life that the agency had set."
     )
     through = models.SmallIntegerField()
     risk_year = models.SmallIntegerField(help_text="The year for which bridges are ranked by chance of poor.")
+    elements = models.JSONField(default=dict, help_text="count, choice and backtest, if there were elements.")
     previous = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     network = models.JSONField(default=dict, help_text="See forecasting.network.NetworkTotals.")
     finished_at = models.DateTimeField(null=True)
@@ -126,6 +131,17 @@ class GeneratedHistory(BridgeResult):
     passed = models.BooleanField()
     years = models.JSONField()
     chances = models.BinaryField()
+
+
+class ElementCourse(BridgeResult):
+    """An outlook or the generated past of one element. See forecasting.engine.elements.network.Course."""
+
+    element = models.PositiveIntegerField()
+    parent = models.PositiveIntegerField()
+    kind = models.CharField(max_length=10, help_text="upkeep, no-work or generated.")
+    passed = models.BooleanField()
+    years = models.JSONField()
+    figures = models.BinaryField()
 
 
 class BridgeForecast(BridgeResult):

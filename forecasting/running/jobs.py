@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import date
 from importlib.metadata import version
 from typing import Any
@@ -15,12 +16,15 @@ from core.jobs import Context
 from core.jobs.context import Progress, stage
 from core.models import Revision
 from forecasting.engine import pipeline
-from forecasting.engine.results import Options
+from forecasting.engine.history import History
+from forecasting.engine.results import Options, Past
 from forecasting.loading import Network, networks
 from forecasting.models import Fit, Run
 from forecasting.network import NetworkTotals
 from forecasting.running import storing
+from forecasting.running.elements import Elements
 from forecasting.services import HORIZON, delete_runs, service_lives
+from inspections.models import Element
 
 RISK_HORIZON = 5
 GENERATED_YEARS = 15
@@ -30,37 +34,53 @@ TRAINING_SHARE = 0.8
 def forecast(context: Context) -> dict[str, Any]:
     totals = NetworkTotals()
     with _new_run(context, Run.Kind.FORECAST) as run:
-        parts = list(_parts(context, run))
-        past_years = _past_years([network for network, _ in parts])
+        parts, elements, last_part = _parts(context, run)
+        past_years = _past_years([network.history for network, _ in parts])
         for network, progress in parts:
             trained = pipeline.train(network.history, _options(run), stage(progress, 0, TRAINING_SHARE))
             context.log(trained.choice)
             kept = {name: getattr(trained, name) for name in ("choice", "weights", "backtest", "dependence")}
             fit = _fit(run, network, **kept)
-            storing.save_models(fit, trained)
-            storing.save_results(
-                fit, trained, network, past_years, totals, stage(progress, TRAINING_SHARE, 1)
-            )
+            storing.save_models(fit.folder, trained)
+            storing.save_results(fit, trained, network, past_years, totals, stage(progress, TRAINING_SHARE, 1))
         run.network = totals.as_json()
+        if elements:
+            history = elements.network.history
+            options = replace(_options(run), service_lives={})  # Those are the lives of whole components.
+            trained = pipeline.train(history, options, stage(last_part, 0, TRAINING_SHARE))
+            storing.save_models(f"{run.folder}/.elements", trained)
+            count = elements.save_forecasts(trained, _past_years([history]).start, stage(last_part, TRAINING_SHARE, 1))
+            run.elements = {"count": count, "choice": trained.choice, "backtest": trained.backtest}
     return {"run": run.pk}
 
 
 def backfill(context: Context) -> dict[str, Any]:
+    def generate(history: History, progress: Progress) -> Past:
+        from_year = context.params.get("from_year") or _past_years([history]).start
+        return pipeline.backfill(history, from_year, run.seed, stage(progress, 0, 0.9))
+
     with _new_run(context, Run.Kind.BACKFILL) as run:
-        for network, progress in _parts(context, run):
-            from_year = context.params.get("from_year") or _past_years([network]).start
-            past = pipeline.backfill(network.history, from_year, run.seed, stage(progress, 0, 0.9))
+        parts, elements, last_part = _parts(context, run)
+        for network, progress in parts:
             _fit(run, network)
-            storing.save_past(run, network, past)
+            storing.save_past(run, network, generate(network.history, progress))
+        if elements:
+            elements.save("generated", elements.network.pasts(generate(elements.network.history, last_part)))
     return {"run": run.pk}
 
 
 def backtest(context: Context) -> dict[str, Any]:
+    def test(history: History, progress: Progress) -> dict[str, Any]:
+        found = pipeline.backtest(history, _options(run), context.params.get("cutoff"), progress)
+        context.log(found["trust"])
+        return found
+
     with _new_run(context, Run.Kind.BACKTEST) as run:
-        for network, progress in _parts(context, run):
-            found = pipeline.backtest(network.history, _options(run), context.params.get("cutoff"), progress)
-            context.log(found["trust"])
-            _fit(run, network, backtest=found)
+        parts, elements, last_part = _parts(context, run)
+        for network, progress in parts:
+            _fit(run, network, backtest=test(network.history, progress))
+        if elements:
+            run.elements = {"count": len(elements.network.elements), "backtest": test(elements.network.history, last_part)}
     return {"run": run.pk}
 
 
@@ -102,11 +122,14 @@ def _options(run: Run) -> Options:
     return Options(run.model, run.bpm, run.seed, lives)
 
 
-def _parts(context: Context, run: Run) -> Iterator[tuple[Network, Progress]]:
+def _parts(context: Context, run: Run) -> tuple[list[tuple[Network, Progress]], Elements | None, Progress]:
+    """The network of each scale with its share of the progress bar, then the elements and theirs."""
     context.progress(0, "Loading the history")
     found = list(networks(run.data))
-    for index, network in enumerate(found):
-        yield network, stage(context.progress, index / len(found), (index + 1) / len(found))
+    elements = Elements(run, found) if Element.objects.live(run.data).exists() else None
+    count = len(found) + bool(elements)
+    stages = [stage(context.progress, index / count, (index + 1) / count) for index in range(count)]
+    return list(zip(found, stages, strict=False)), elements, stages[-1]
 
 
 def _fit(run: Run, network: Network, **fields: Any) -> Fit:
@@ -118,9 +141,9 @@ def _fit(run: Run, network: Network, **fields: Any) -> Fit:
     )
 
 
-def _past_years(found: list[Network]) -> range:
+def _past_years(histories: list[History]) -> range:
     """From well before the bulk of the record to where most bridges' records end."""
-    rated = [network.history.ratings for network in found if len(network.history.ratings)]
+    rated = [history.ratings for history in histories if len(history.ratings)]
     if not rated:
         return range(date.today().year, date.today().year + 1)
     start = min(ratings["year"].quantile(0.05) for ratings in rated)

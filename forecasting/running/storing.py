@@ -16,6 +16,7 @@ from forecasting.distributions import pack
 from forecasting.engine.history import SERIES
 from forecasting.engine.pipeline import Trained
 from forecasting.engine.results import Outlooks, Past
+from forecasting.engine.work import assume
 from forecasting.loading import CURVES_FILE, SERIES_COLUMNS, Network
 from forecasting.models import BridgeForecast, Fit, GeneratedHistory, Run, SeriesForecast
 from forecasting.network import NetworkTotals, bridge_shares, in_years, past_shares, select
@@ -24,14 +25,14 @@ from forecasting.running.comparing import compare
 CHUNK = 2000
 
 
-def save_models(fit: Fit, trained: Trained) -> None:
+def save_models(target: str, trained: Trained) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         trained.save(folder)
         np.savez_compressed(folder / CURVES_FILE, curves=trained.curves)
         for path in filter(Path.is_file, folder.rglob("*")):
             with path.open("rb") as file:
-                default_storage.save(f"{fit.folder}/{path.relative_to(folder).as_posix()}", File(file))
+                default_storage.save(f"{target}/{path.relative_to(folder).as_posix()}", File(file))
 
 
 def save_results(
@@ -43,6 +44,8 @@ def save_results(
         progress(start / len(in_service), f"Forecasting bridge {start + 1:,} of {len(in_service):,}")
         bridges = in_service[start : start + CHUNK]
         outlooks = _standing(trained.outlooks(bridges, run.through), network)
+        works = network.works[network.works["bridge"].isin(bridges)]
+        assume(outlooks, works, history.scale, trained._fitted.chain.matrices, trained.curves)
         _save_series(run, network, outlooks, trained.drivers(bridges))
         past = trained.past(bridges, past_years.start)
         save_past(run, network, past)
@@ -81,9 +84,7 @@ def _standing(outlooks: Outlooks, network: Network) -> Outlooks:
     rated = standing[np.arange(len(series)), series["component"].map(COMPONENTS.index).to_numpy(int)]
     counted = pd.Series(rated).groupby(series["bridge"].to_numpy()).transform("any").to_numpy()
     series["current"] = rated | ~counted
-    last_absent = network.history.absent.groupby(SERIES)["year"].max()
-    gone = last_absent.reindex(pd.MultiIndex.from_frame(series[SERIES])).to_numpy(float) > series["last_year"]
-    return select(outlooks, (series["current"] | ~gone).to_numpy())
+    return select(outlooks, (series["current"] | ~series["absent"]).to_numpy())
 
 
 def _save_series(run: Run, network: Network, outlooks: Outlooks, drivers: pd.DataFrame) -> None:

@@ -61,7 +61,7 @@ def simulate(this_year: int, seed: int = 0) -> pd.DataFrame:
     bridges = _structures(random, bridges, this_year)
     rows = _lives(random, bridges, this_year)
     blank = {name: "" if name in TEXT_FACTS else np.nan for name in FACTS if name not in rows}
-    return rows.assign(**blank, agency="Simulated", scale="nbi", overall="", custom="")
+    return rows.assign(**blank, agency="Simulated", scale="nbi", overall="", custom="", federal=False)
 
 
 def _road(random: np.random.Generator, kind: RoadKind, number: int) -> pd.DataFrame:

@@ -66,7 +66,7 @@ def read(table: Table, options: Options) -> Reading:
     reading.skip(route_under)
     cells = cells[~route_under]
 
-    agency, causes = values.parse_each(cells[STATE], _state_code, "")
+    agency, causes = values.parse_each(cells[STATE], states.code_for_fips, "")
     reading.reject(STATE, causes.mask(causes + agency.astype(str) == "", "The state code is missing."))
     reading.rows["agency"] = agency.astype(str)
     read_id(reading, NUMBER, cells[NUMBER])
@@ -95,13 +95,6 @@ def _unquoted(cells: pd.DataFrame) -> pd.DataFrame:
     return cells.assign(
         **{name: cells[name].str.replace(r"^'(.*)'$", r"\1", regex=True).str.strip() for name in text}
     )
-
-
-def _state_code(text: str) -> str:
-    state = states.by_fips(text[:2] if len(text) == 3 else text)  # A third digit is FHWA's region.
-    if not state:
-        raise ValueError("is not a state code")
-    return state.code
 
 
 def _month(text: str) -> float:
@@ -135,7 +128,7 @@ def _read_dates(reading: Reading, cells: pd.Series, stated_year: int | None) -> 
     reading.note(INSPECTED, causes[rated], f"The ratings were dated {reading.year}.")
     months = times.map({time: f"{int(time)}-{int(time % 1 * 12) + 1:02}" for time in times.dropna().unique()})
     reading.rows["date"] = months.astype(str).where(causes == "", str(reading.year)).where(rated, "")
-    reading.rows["year"] = reading.year
+    reading.rows = reading.rows.assign(year=reading.year, federal=True)
 
 
 def _drop_duplicates(reading: Reading) -> None:

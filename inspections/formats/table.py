@@ -38,6 +38,7 @@ def read(table: Table, options: Options) -> Reading:
     _drop_repeats(reading)
     rated = (~reading.rows[list(COMPONENTS)].isin(["", ABSENT])).any(axis=1)
     reading.rows["date"] = reading.rows["date"].where(rated, "")
+    reading.rows["federal"] = False
     return reading
 
 

@@ -28,7 +28,6 @@ def store(batch: Batch, uploads: list[Upload]) -> None:
             line=upload.reading.rows.index,
             source=upload.source.pk,
             source_year=upload.reading.year,
-            federal=bool(upload.reading.census),
         )
         for upload in fresh
     ).reset_index(drop=True)
@@ -38,6 +37,7 @@ def store(batch: Batch, uploads: list[Upload]) -> None:
 
     batch.progress(0.1, "Storing facts")
     facts = rows.sort_values("date", kind="stable")
+    facts = facts.drop_duplicates(["bridge", "year", "source_year", "federal", *FACT_COLUMNS], keep="last")
     _add(batch, BridgeYear, bridges, facts, ["bridge", "year", "source_year"], ["federal", *FACT_COLUMNS])
     batch.progress(0.3, "Storing ratings")
     rated = rows[rows["date"] != ""]
@@ -56,7 +56,7 @@ def _add(
     origin: list[str] | None = None,
 ) -> None:
     """Insert the rows, except those that only repeat what already prevails for their key."""
-    stored = read_frame(model.objects.live().filter(bridge__in=bridges).order_by("id"), [*key, *values])
+    stored = read_frame(model.objects.live(batch.revision).filter(bridge__in=bridges).order_by("id"), [*key, *values])
     if len(stored):
         prevailing = fingerprints(stored.drop_duplicates(key, keep="last"))
         repeats = fingerprints(rows[[*key, *values]]).isin(prevailing)

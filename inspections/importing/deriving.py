@@ -60,6 +60,6 @@ def _latest_facts(facts: pd.DataFrame, agencies: pd.Series, revision: Revision) 
 
 def _replace(batch: Batch, model: type[Versioned], bridges: QuerySet[Any], new: pd.DataFrame) -> int:
     """Returns the number of rows that there were before."""
-    old = read_frame(model.objects.live().filter(bridge__in=bridges), ["id", *new.columns])
+    old = read_frame(model.objects.live(batch.revision).filter(bridge__in=bridges), ["id", *new.columns])
     batch.changed |= replace_rows(model, old, new, batch.revision)
     return len(old)

@@ -1,8 +1,10 @@
 """The import job."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -15,6 +17,7 @@ from core.frames import insert_frame
 from core.jobs import Context
 from core.jobs.context import stage
 from core.models import Revision
+from inspections.formats.elements import is_xml
 from inspections.formats.reading import Options, Reading
 from inspections.importing.registry import FORMATS, Batch, Upload, read_file
 from inspections.models import Remark, Source
@@ -88,7 +91,7 @@ def _read(context: Context, batch: Batch) -> list[Upload]:
         with default_storage.open(file["path"]) as stored:
             raw = stored.read()
         try:
-            tables = read_file(raw, options)
+            tables = read_file(raw, _dated_by_name(options, file["name"], raw))
         except Refused as error:
             raise Refused(f"{file['name']}: {error}") from error
         for sheet, reading in tables:
@@ -110,6 +113,12 @@ def _read(context: Context, batch: Batch) -> list[Upload]:
                 _save_remarks(uploads[-1])
                 _require_rows(source.name, reading)
     return sorted(uploads, key=lambda upload: (upload.source.year, upload.source.digest))
+
+
+def _dated_by_name(options: Options, name: str, raw: bytes) -> Options:
+    """Element XML holds no date, but FHWA names it like 2015OR_ElementData.xml."""
+    named = re.match(r"(20\d\d)[A-Z]{2}_ElementData", name, re.IGNORECASE)
+    return replace(options, year=int(named[1])) if named and not options.year and is_xml(raw) else options
 
 
 def _require_rows(name: str, reading: Reading) -> None:

@@ -17,7 +17,7 @@ class Matcher:
 
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
-        stored = self._stored(Bridge.objects.live())
+        stored = self._stored(Bridge.objects.live(batch.revision))
         self.spellings = {agency.casefold(): agency for agency in stored["agency"].unique()}
         # By number, then agency: the bridge's key (None if it is new) and scale.
         self.known: dict[str, dict[str, tuple[int | None, str]]] = defaultdict(dict)
@@ -77,7 +77,7 @@ class Matcher:
                 cause = (
                     f"Several agencies have a bridge {number} ({', '.join(sorted(same))}). State the agency."
                 )
-            elif scale and same[agency][1] != scale:
+            elif same[agency][1] != scale:
                 cause = f"Bridge {number} is rated on the {same[agency][1]} scale, not on {scale}."
             elif same[agency][0] is None and number in self.zero_padded:
                 unpadded.setdefault(number, line)

@@ -8,6 +8,7 @@ from core.errors import Refused
 from core.jobs.context import Progress
 from core.models import Revision
 from core.tables.reading import Layout, Table, read_tables
+from inspections.formats import elements
 from inspections.formats.reading import Options, Reading
 from inspections.models import Source
 
@@ -56,7 +57,8 @@ def read_file(raw: bytes, options: Options) -> list[tuple[str, Reading]]:
     """Each table in a file, with the name of its sheet."""
     if not raw.strip():
         raise Refused("The file is empty.")
-    tables = read_tables(raw, [format.layout for format in FORMATS.values()])
+    layouts = [format.layout for format in FORMATS.values()]
+    tables = [elements.xml_table(raw, options.year)] if elements.is_xml(raw) else read_tables(raw, layouts)
     if not tables:
         expected = "; or ".join(format.expects for format in FORMATS.values())
         raise Refused(f"No known header was found. Expected {expected}.")

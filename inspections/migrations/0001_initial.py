@@ -12,6 +12,50 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Element",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("date", models.CharField(max_length=10)),
+                ("element", models.PositiveIntegerField()),
+                ("parent", models.PositiveIntegerField(help_text="The element that it protects, or 0.")),
+                ("cs1", models.FloatField()),
+                ("cs2", models.FloatField()),
+                ("cs3", models.FloatField()),
+                ("cs4", models.FloatField()),
+                ("source_year", models.SmallIntegerField()),
+                (
+                    "added_in",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="core.revision"
+                    ),
+                ),
+                (
+                    "bridge",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="assets.bridge"
+                    ),
+                ),
+                (
+                    "replaced_in",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="core.revision",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Inspection",
             fields=[
                 (

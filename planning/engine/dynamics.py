@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from forecasting.engine.work import lift
 from planning.engine.problem import Problem, Stock, Treatment
 from planning.engine.worth import utility
 
@@ -29,13 +30,7 @@ def by_curve(chances: NDArray, curves: NDArray, tables: NDArray) -> NDArray:
 
 def treat(chances: NDArray, treatment: Treatment, stock: Stock) -> NDArray:
     """[..., state] after the work."""
-    target = stock.scale.state_like(treatment.raises_to)
-    lifted = slice(None) if treatment.renews else slice(target)
-    after = chances.copy()
-    moved = after[..., lifted].sum(-1)
-    after[..., lifted] = 0
-    after[..., target] += moved
-    return after
+    return lift(chances, stock.scale, treatment.raises_to, treatment.renews)
 
 
 class Prospects(NamedTuple):

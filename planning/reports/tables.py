@@ -40,10 +40,10 @@ def about(plan: Plan) -> dict[str, Any]:
         "Covers": f"{result['scope']} ({result['bridges']:,})",
         "Years": f"{plan.years[0]} to {plan.years[-1]}",
         "Strategy": plan.get_strategy_display(),
-        "Distance from the best possible": None
+        "Gap to the best": None
         if result["gap_pct"] is None
         else f"At most {result['gap_pct']:.2f}%",
-        "Inspections date from around": result["inspected_around"],
+        "Inspected around": result["inspected_around"],
         "Made": f"{plan.finished_at:%Y-%m-%d}, by Spankeep {plan.version}, from forecast {plan.run_id}",
     }
     return {name: str(value) for name, value in lines.items() if value}

@@ -11,13 +11,14 @@ from assets.scale import COMPONENTS, NBI
 from assets.states import by_name
 from core.access import visible
 from forecasting.listing import latest_forecast, with_forecast
-from forecasting.models import GeneratedHistory, Run, SeriesForecast
-from forecasting.models.runs import MODEL_NAMES
+from forecasting.models import ElementCourse, GeneratedHistory, Run, SeriesForecast
+from forecasting.models.runs import method_in_words
 from inspections.formats.reading import ABSENT
-from inspections.models import Inspection, Profile, Work
+from inspections.models import Element, Inspection, Profile, Work
 from planning.listing import chosen_plan
 from planning.models import BridgePlan, Plan, Project
 from portal.bridge_charts import component_chart
+from portal.element_charts import element_rows
 
 DRIVERS_SHOWN = 4
 
@@ -60,11 +61,14 @@ def page(request: HttpRequest, pk: int) -> HttpResponse:
                 "condition": "" if rating is None else str(scale.classify(rating)),
                 "meaning": NBI_RATINGS[int(rating)] if rating is not None and scale == NBI else "",
                 "chart": component_chart(scale, rated, generated.get(name), forecast, planned, own, done),
-                "method": forecast and MODEL_NAMES.get(forecast.method, forecast.method),
+                "method": forecast and method_in_words(forecast.method),
                 "drivers": _drivers(forecast),
             }
         )
+    own_courses = visible(ElementCourse, user).filter(bridge=pk)
+    courses = [*own_courses.filter(run=run).exclude(kind="generated"), *own_courses.filter(run=past_run, kind="generated")]
     context = {
+        "elements": element_rows(visible(Element, user).filter(bridge=pk), courses, run),
         "profile": profile,
         "bridge": profile.bridge,
         "facts": _facts(profile),

@@ -28,10 +28,11 @@ async function drawMap(element) {
   function paint() {
     const at = slider ? slider.value - slider.min : 0;
     if (slider) card.querySelector("output").value = slider.value;
+    const shrink = found.points.length > 2000 && map.getZoom() < 9 ? 0.65 : 1;
     layer.clearLayers();
     for (const [letter, style] of Object.entries(STYLES)) {
       for (const point of found.points.filter((each) => each[5][at] === letter)) {
-        L.circleMarker(point.slice(0, 2), { ...style, color: "#5e1414", fillOpacity: 0.8 })
+        L.circleMarker(point.slice(0, 2), { ...style, radius: style.radius * shrink, color: "#5e1414", fillOpacity: 0.8 })
           .bindPopup(() => popup(point, style, bridges))
           .addTo(layer);
       }
@@ -57,10 +58,11 @@ async function drawMap(element) {
   if (tiles) {
     const attribution = Object.assign(document.createElement("span"), { textContent: credit }).innerHTML;
     const streets = L.tileLayer(tiles, { attribution, referrerPolicy: "origin" });
-    L.control.layers(null, { "Street map (online)": streets }, { collapsed: false }).addTo(map);
+    L.control.layers(null, { "Street map": streets }, { collapsed: false }).addTo(map);
   }
   paint();
   slider?.addEventListener("input", paint);
+  map.on("zoomend", paint);
   if (found.partial) {
     map.on("moveend", async () => {
       await load(`?box=${map.getBounds().toBBoxString()}`);

@@ -21,6 +21,8 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         run = Run.objects.get(pk=self.run_job("backtest", validated(BacktestForm(options))).result["run"])
         found = [{"scale": fit.scale_id, "simulated": run.simulated} | fit.backtest for fit in run.fits.all()]
+        if run.elements:
+            found.append({"scale": "elements", "simulated": run.simulated} | run.elements["backtest"])
         if options["json"]:
             self.print_json(found[0] | {"other_scales": found[1:]})
             return

@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from core.commands import Command as BaseCommand
-from core.commands import add_out_option, validated
+from core.commands import add_out_option, check_writable, validated
 from core.tables.writing import write_table
 from forecasting.engine.results import MODELS
 from forecasting.forms import ForecastForm
-from forecasting.models import Run, SeriesForecast
-from forecasting.ratings_file import forecast_table
+from forecasting.models import ElementCourse, Run, SeriesForecast
+from forecasting.ratings_file import elements_table, forecast_table
 from forecasting.services import HORIZON
 
 
@@ -27,15 +27,20 @@ class Command(BaseCommand):
         parser.add_argument("--no-bpm", dest="bpm", action="store_false", help="use no generated history")
         parser.add_argument("--seed", type=int, default=0, metavar="N")
         add_out_option(parser)
+        parser.add_argument("--elements-out", type=Path, metavar="FILE", help="the same for elements")
 
-    def handle(self, *args: Any, outlook: str, out: Path | None, **options: Any) -> None:
+    def handle(self, *args: Any, outlook: str, out: Path | None, elements_out: Path | None, **options: Any) -> None:
+        check_writable(elements_out)
         params = validated(ForecastForm(options))
         run = Run.objects.get(pk=self.run_job("forecast", params).result["run"])
         for fit in run.fits.all():
             self.say(f"{run} covers {fit.bridges:,} {'simulated ' * run.simulated}bridges. {fit.choice}")
             if fit.backtest:
                 self.say(fit.backtest["trust"])
+        through = params["through"] or date.today().year + HORIZON
         if out:
-            through = params["through"] or date.today().year + HORIZON
             rows = write_table(forecast_table(run, SeriesForecast.objects.all(), outlook, through), out)
             self.say(f"Wrote {rows:,} rows to {out}.")
+        if elements_out:
+            rows = write_table(elements_table(run, ElementCourse.objects.all(), outlook, through), elements_out)
+            self.say(f"Wrote {rows:,} rows of elements to {elements_out}.")

@@ -1,0 +1,1 @@
+"""Forecasts and generated pasts of elements, by the same models as component ratings."""

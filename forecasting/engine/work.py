@@ -1,0 +1,43 @@
+"""The assumed effect on both outlooks of work that was recorded after the last inspection."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from assets.scale import COMPONENTS, Scale
+from forecasting.engine.results import Outlooks
+
+
+def lift(chances: NDArray, scale: Scale, raises_to: int, renews: bool) -> NDArray:
+    """[..., state] after work that raises what is worse to an NBI rating, or renews all of it at that."""
+    target = scale.state_like(raises_to)
+    lifted = slice(None) if renews else slice(target)
+    after = chances.copy()
+    moved = after[..., lifted].sum(-1)
+    after[..., lifted] = 0
+    after[..., target] += moved
+    return after
+
+
+def assume(outlooks: Outlooks, works: pd.DataFrame, scale: Scale, usual: NDArray, curves: NDArray) -> None:
+    """Change `outlooks` in place, from the year of each work on.
+
+    `works`, in order of date: bridge, year, components, raises_to, renews, slows, slows_years. After it a
+    component follows the `usual` one-year matrix of its kind, or with no work its own curve.
+    """
+    series = outlooks.series
+    work: Any
+    for work in works.itertuples():
+        own = (series["bridge"] == work.bridge) & series["component"].isin(work.components)
+        for row in np.flatnonzero(own):
+            if work.renews:
+                series.loc[row, "curve"] = series.loc[row, "new_curve"]
+            start = max(work.year, series.loc[row, "last_year"]) - outlooks.first_year
+            matrices = usual[COMPONENTS.index(series.loc[row, "component"])], curves[series.loc[row, "curve"]]
+            for years, matrix in zip((outlooks.upkeep[row], outlooks.no_work[row]), matrices, strict=True):
+                years[start] = lift(years[start], scale, work.raises_to, work.renews)
+                for later in range(start + 1, len(years)):
+                    held = work.slows if later - start <= work.slows_years else 0
+                    years[later] = held * years[later - 1] + (1 - held) * years[later - 1] @ matrix
