@@ -8,9 +8,9 @@ from scipy.special import ndtr
 
 from forecasting.engine.credit import credibility
 from forecasting.engine.forecaster import Evidence, Forecast
-from forecasting.engine.panel import WIDTH, Panel
+from forecasting.engine.panel import WIDTH, Panel, notch
 from forecasting.engine.results import Progress
-from forecasting.engine.shapes import forecast_shapes, recent_values
+from forecasting.engine.shapes import REPAIR, forecast_shapes, recent_values
 from forecasting.engine.storage import stored
 
 POOLED_WORTH = 10.0
@@ -18,7 +18,7 @@ POOLED_WORTH = 10.0
 PRIOR_STEPS = 20.0
 TREND_DAMPING = 0.9
 """A series' own trend gives way to the pooled one by this factor a year."""
-WIDTHS = np.geomspace(0.2, 2, 11)
+WIDTHS = np.geomspace(0.25, 2.5, 13)
 MOST_CALIBRATED = 2_000
 
 
@@ -45,7 +45,10 @@ class Arima:
         moves = evidence.chain.matrices * evidence.ages.chances[-1][:, None]
         years = total(panel.gap) + PRIOR_STEPS
         drift = (total(panel.change) + PRIOR_STEPS * (moves * rise).sum((1, 2))) / years
-        variance = (total(panel.change**2) + PRIOR_STEPS * (moves * rise**2).sum((1, 2))) / years
+        # A few repairs and failures would otherwise set the spread of every series.
+        largest = (REPAIR * notch(panel.scale)) ** 2
+        assumed = (moves * (rise**2).clip(max=largest)).sum((1, 2))
+        variance = (total((panel.change**2).clip(max=largest)) + PRIOR_STEPS * assumed) / years
         return cls(drift.clip(max=0), variance, cls(drift.clip(max=0), variance, 1.0)._best_width(evidence))
 
     def predict(self, evidence: Evidence, records: NDArray, steps: int) -> Forecast:

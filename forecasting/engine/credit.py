@@ -8,6 +8,8 @@ from forecasting.engine.panel import Panel, notch
 
 HALF_LIFE = 4.0
 """Years in which a record loses half its weight: inspection practice and budgets drift."""
+MOVE = 0.7
+"""A change of more than this many notches is a rise or a fall."""
 SMALLEST_COHORT = 30
 USUAL_RISES, SUSPECT_RISES = 0.02, 0.06
 USUAL_FALLS, SUSPECT_FALLS = 0.07, 0.20
@@ -26,7 +28,8 @@ def credibility(panel: Panel) -> NDArray[np.float64]:
     """Weight of the step into each record, below 1 where a whole cohort moved at once.
 
     A cohort is one region's ratings of one component in one year. If far more of it rose (with no work on
-    record) or fell than in the region's other years, those steps are thinned to the usual rate.
+    record) or fell than in the region's other years, and few went the other way, those steps are thinned
+    to the usual rate.
     """
     weights = np.ones(len(panel))
     steps = np.flatnonzero(panel.follows)
@@ -42,21 +45,27 @@ def credibility(panel: Panel) -> NDArray[np.float64]:
             "gap": gap,
         }
     )
-    for moved, usual, suspect in (
-        ((gain > 0.7) & ~worked, USUAL_RISES, SUSPECT_RISES),
-        (gain < -0.7, USUAL_FALLS, SUSPECT_FALLS),
+    for way, moved, usual, suspect in (
+        (1, (gain > MOVE) & ~worked, USUAL_RISES, SUSPECT_RISES),
+        (-1, gain < -MOVE, USUAL_FALLS, SUSPECT_FALLS),
     ):
-        weights[steps[moved]] = _thinning(cohorts.assign(moved=moved), usual, suspect)[moved]
+        weights[steps[moved]] = _thinning(
+            cohorts.assign(moved=moved, opposed=(np.abs(gain) > MOVE) & (gain * way < 0)), usual, suspect
+        )[moved]
     return weights
 
 
 def _thinning(steps: pd.DataFrame, usual: float, suspect: float) -> NDArray[np.float64]:
     groups = steps.groupby(["region", "component", "year"])
-    cohorts = groups.agg(size=("gap", "size"), share=("moved", "mean"), gap=("gap", "mean"))
+    cohorts = groups.agg(
+        size=("gap", "size"), share=("moved", "mean"), opposed=("opposed", "mean"), gap=("gap", "mean")
+    )
     rate = (cohorts["share"] / cohorts["gap"]).where(cohorts["size"] >= SMALLEST_COHORT)
     years = rate.groupby(level=["region", "component"])
     typical = years.transform("median").where(years.transform("count") >= 4, usual).clip(lower=usual / 2)
     normal = (typical * cohorts["gap"]).clip(upper=0.9)
     odds_ratio = normal / (1 - normal) * (1 - cohorts["share"]).clip(lower=0.01) / cohorts["share"]
-    shocked = (rate > suspect) & (rate > 2.5 * typical)
+    beyond_chance = cohorts["share"] > normal + 4 * np.sqrt(normal / cohorts["size"])
+    one_way = cohorts["share"] > 1.5 * cohorts["opposed"]
+    shocked = (rate > suspect) & (rate > 2.5 * typical) & beyond_chance & one_way
     return odds_ratio.where(shocked, 1.0).clip(upper=1).to_numpy()[groups.ngroup()]

@@ -23,7 +23,7 @@ HORIZON = 10
 MOST_EXAMPLES = 100_000
 FEWEST_EXAMPLES = 150
 BATCH, EPOCHS, FEWEST_STEPS = 256, 6, 60
-LEARNING_RATE, WEIGHT_DECAY = 0.01, 0.3
+LEARNING_RATE, WEIGHT_DECAY = 0.01, 0.15
 FOLDS = 8
 """Each member leaves out one such share of the bridges, on which the strength of the shifts is set."""
 STRENGTHS = (0.0, 0.2, 0.4, 0.55, 0.7, 0.85, 1.0)

@@ -1,4 +1,4 @@
-"""The inputs of the networks, as named columns. Each name starts with the driver that it belongs to."""
+"""The inputs of the networks, as named columns. Each belongs to a driver, which is shown to users."""
 
 from dataclasses import dataclass
 
@@ -17,18 +17,18 @@ Columns = dict[tuple[str, str], NDArray]
 
 WINDOW = 8
 AGE, WORK, TRAFFIC, SIZE, TYPE = "Age", "Work history", "Traffic", "Size", "Material and design"
-PLACE, REGION, OWNER, STATUS, FACTORS = (
-    "Location",
-    "Region",
-    "Owner",
-    "Posting or closure",
-    "Regional factors",
-)
+REGION, OWNER, STATUS, FACTORS = "Region", "Owner", "Posting or closure", "Regional factors"
 OWN, OTHERS, PEERS, FIXED = "Rating history", "Other components", "Condition of similar bridges", ""
 CODE_DRIVERS = {
-    "material": TYPE, "design": TYPE, "road_class": TRAFFIC, "owner": OWNER, "status": STATUS,
-    "region": REGION, "county": PLACE, "district": PLACE,
-}  # fmt: skip
+    "material": TYPE,
+    "design": TYPE,
+    "road_class": TRAFFIC,
+    "owner": OWNER,
+    "status": STATUS,
+    "region": REGION,
+}
+"""County, district and coordinates are left out. How a locality's ratings have moved mostly reflects its
+inspectors of the day: it fits the past well and misleads about later years."""
 MOST_CODES, FEWEST_BRIDGES = 30, 15
 
 
@@ -44,7 +44,7 @@ class Vocabulary:
     def of(cls, inventory: Inventory) -> "Vocabulary":
         codes = {}
         for name in CODE_DRIVERS:
-            counts = pd.Series(_labels(inventory, name, inventory.latest)).value_counts().sort_index()
+            counts = inventory.codes[name][inventory.latest].value_counts()
             codes[name] = counts[counts >= FEWEST_BRIDGES].nlargest(MOST_CODES).index.tolist()
         return cls(codes, sorted(inventory.factors))
 
@@ -58,9 +58,9 @@ class Vocabulary:
             (SIZE, ["deck_area_m2", "length_m", "max_span_m", "spans"]),
         ):
             columns |= {(driver, name): np.log1p(numbers[name].clip(0)) for name in names}
-        columns |= {(PLACE, name): numbers[name] for name in ("latitude", "longitude")}
         for name, known in self.codes.items():
-            index = pd.Index(known, dtype=object).get_indexer(_labels(inventory, name, rows))
+            codes = inventory.codes[name]
+            index = pd.Index(known, dtype=object).get_indexer(codes.categories)[codes.codes[rows]]
             columns |= {(CODE_DRIVERS[name], f"{name} {code}"): index == at for at, code in enumerate(known)}
         return columns
 
@@ -129,7 +129,6 @@ def rating_columns(panel: Panel, records: NDArray) -> Columns:
         (OTHERS, "bridge"): position + lowest.clip(max=0),
         (OTHERS, "poor"): position + lowest.clip(max=0) < panel.scale.fair_state,
         (OTHERS, "years unchanged"): np.log1p(np.fmin(since_any, span)),
-        (OTHERS, "inspection cycle"): np.nan_to_num(np.cos(np.pi * since_any)),
     }
 
 
@@ -184,15 +183,6 @@ def as_table(*parts: Columns) -> NDArray[np.float32]:
 def is_measure(columns: Columns) -> list[bool]:
     """Which columns are measures rather than flags."""
     return [values.dtype == np.float64 for values in columns.values()]
-
-
-def _labels(inventory: Inventory, name: str, rows: NDArray) -> NDArray:
-    """A coded fact as text. County and district codes recur between regions, so they carry theirs."""
-    codes, regions = inventory.codes[name], inventory.codes["region"]
-    labels = codes.categories.to_numpy(object)[codes.codes[rows]]
-    if name in ("county", "district") and len(regions.categories) > 1:
-        return regions.categories.to_numpy(object)[regions.codes[rows]] + "/" + labels
-    return labels
 
 
 def _siblings(series: NDArray) -> NDArray[np.int64]:

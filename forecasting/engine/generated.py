@@ -1,6 +1,7 @@
 """One drawn past for every series, and the checks that decide whether models may learn from it."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,13 +59,13 @@ class Generated:
         drawn = replace(life, series=owner, time=year, position=state.astype(float))
         return cls(drawn, series, _forward_error(life, drawn, bpm), hidden_error)
 
-    @property
+    @cached_property
     def failed(self) -> NDArray[np.int64]:
         return self.series[
             np.fmax(self.forward_error, self.hidden_error) > ALLOWANCE * notch(self.drawn.scale)
         ]
 
-    @property
+    @cached_property
     def usable(self) -> Panel:
         return self.drawn.select(~np.isin(self.drawn.series, self.failed))
 

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from forecasting.engine.features import (
     PEERS,
-    PLACE,
     WINDOW,
     Columns,
     Vocabulary,
@@ -35,9 +34,7 @@ class Inputs:
         rows, year = panel.facts[records], panel.year[records]
         facts = vocabulary.columns(panel.inventory, panel.component[records], rows, year)
         generated = _add_generated(panel, records, level, facts, window) if level else {}
-        # How fast a locality's ratings have moved reflects its inspectors of the day, and does not carry on.
-        lasting = {key: values for key, values in facts.items() if key[0] != PLACE}
-        static = lasting | rating_columns(panel, records) | generated
+        static = facts | rating_columns(panel, records) | generated
         drivers = np.array([driver for part in (*window, static) for driver, _ in part])
         standardise = np.array([False] * (WINDOW * len(window[0])) + is_measure(static))
         return cls(as_table(*window, static), len(window[0]), drivers, standardise)

@@ -18,11 +18,11 @@ from forecasting.engine.features import WINDOW
 from forecasting.engine.prior import is_fine, rows_to_one
 from forecasting.engine.runtime import Weights, random_layer, tensor
 
-CHANNELS, HIDDEN = 12, 48
+CHANNELS, HIDDEN = 12, 80
 MOVES = 4
 DELAY_LAYERS = WINDOW.bit_length() - 1
-EFFECTS = 5
-"""Shifts of each move: lasting, while in the starting state, once above it, early on, in alternate years."""
+EFFECTS = 4
+"""Shifts of each move: lasting, while in the starting state, once above it, and in the early years."""
 EARLY_YEARS = 3.0
 FADE_YEARS = 15.0
 """Beyond the longest horizon trained on, the shifts fade toward the chain with this time constant."""
@@ -111,7 +111,7 @@ class Transitions:
         outputs = outputs.transpose(1, 2).contiguous().view(members, -1, classes, count)
         shares = outputs[:, :1].softmax(2)
         effects = 4 * (outputs[:, 1:] / 4).tanh().view(members, EFFECTS, -1, 1, classes, count)
-        lasting, at_start, above_start, early, alternate = effects.unbind(1)
+        lasting, at_start, above_start, early = effects.unbind(1)
         offset = torch.arange(self.size, device=state.device)[:, None, None] - state[:, None, None]
         here, above = (offset == 0).float(), (offset > 0).float()
         base = self.odds[component].permute(0, 2, 3, 1)[:, :, :, None].contiguous()
@@ -119,7 +119,7 @@ class Transitions:
         odds = base * by_state
         chances = here * shares
         for step in range(steps):
-            by_year = (lasting + early * np.exp(-step / EARLY_YEARS) + alternate * (-0.8) ** step).exp()
+            by_year = (lasting + early * np.exp(-step / EARLY_YEARS)).exp()
             rates = odds * by_year
             if step >= self.trained_years:
                 rates = torch.lerp(base, rates, np.exp((self.trained_years - 1 - step) / FADE_YEARS))

@@ -21,6 +21,8 @@ from forecasting.engine.storage import stored
 DRIVER_YEARS = 10
 MOST_PEERS = 30_000
 MOST_GENERATED = 30_000
+SHORT = 3
+"""Series with more ratings than this have enough history of their own to train on."""
 
 
 @stored
@@ -106,9 +108,12 @@ def _peer_group(panel: Panel, records: NDArray) -> NDArray[np.int64]:
 
 
 def _lengthened(panel: Panel, drawn: Panel, rng: np.random.Generator) -> tuple[Panel, NDArray[np.int64]]:
-    """The panel with one generated inspection before each bridge's first, and the records that adds."""
+    """The panel with one generated inspection before each short series' first, and the records added."""
     lead = rng.integers(2, YEARS + 1, len(panel.inventory.keys))[drawn.bridge]
-    early = drawn.select(drawn.year == panel.year[panel.timeline.first(drawn.series)] - lead)
+    first, last = panel.timeline.first(drawn.series), panel.timeline.last(drawn.series)
+    # With no build year, the bridge may not even have stood then.
+    wanted = (last - first < SHORT) & np.isfinite(panel.inventory.renewed[drawn.bridge])
+    early = drawn.select(wanted & (drawn.year == panel.year[first] - lead))
     joined = panel.joined(early)
     origins = joined.timeline.first(early.series)
     return joined, np.sort(rng.permutation(origins)[:MOST_GENERATED])

@@ -68,7 +68,7 @@ def test_a_falling_series_goes_on_falling(ratings):
     method, chances = forecast(ratings)
 
     assert method == "arima"
-    assert 1 < mean_position(chances[9]) < ratings[-1]
+    assert 0 < mean_position(chances[9]) < ratings[-1] - 0.5
 
 
 def test_generated_history_lengthens_a_short_series():

@@ -49,3 +49,10 @@ def test_a_network_that_stays_new_for_long_slows_the_prior():
     slow = matrix_for_ages(NBI, age.astype(float), np.where(age < 5, 9, 8))
 
     assert slow[8, 7] < 0.5 * generic_matrix(NBI)[8, 7]
+
+
+def test_scatter_in_both_directions_is_not_a_re_rating():
+    ratings = [(key, "deck", 2018, 6) for key in range(800)]
+    ratings += [(key, "deck", 2020, [5, 6, 6, 6, 7][key % 5]) for key in range(800)]
+
+    assert credibility(Panel.of(history_of(ratings))).min() == 1

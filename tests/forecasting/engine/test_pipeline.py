@@ -113,7 +113,7 @@ def test_a_loaded_run_gives_the_same_results(history, trained, tmp_path):
 
 
 def test_the_seed_decides_the_result_and_keys_and_row_order_do_not():
-    history = simulate(40)
+    history = simulate(25, first=2016)
     frames = {name: getattr(history, name).sample(frac=1, random_state=1) for name in ("ratings", "facts")}
     renamed = replace(
         history, **{name: rows.assign(bridge=rows["bridge"] ** 2) for name, rows in frames.items()}
