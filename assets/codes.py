@@ -14,9 +14,10 @@ CODES: dict[str, dict[str, str]] = {
     "design": {
         "01": "Slab", "02": "Stringer or girder", "03": "Girder and floorbeam", "04": "Tee beam",
         "05": "Multiple box beams", "06": "Single or spread box beam", "07": "Frame", "08": "Orthotropic",
-        "09": "Deck truss", "10": "Through truss", "11": "Deck arch", "12": "Through arch", "13": "Suspension",
-        "14": "Stayed girder", "15": "Lift", "16": "Bascule", "17": "Swing", "18": "Tunnel", "19": "Culvert",
-        "20": "Mixed", "21": "Segmental box girder", "22": "Channel beam", "00": "Other",
+        "09": "Deck truss", "10": "Through truss", "11": "Deck arch", "12": "Through arch",
+        "13": "Suspension", "14": "Stayed girder", "15": "Lift", "16": "Bascule", "17": "Swing",
+        "18": "Tunnel", "19": "Culvert", "20": "Mixed", "21": "Segmental box girder",
+        "22": "Channel beam", "00": "Other",
     },
     "owner": {
         "01": "State highway agency", "02": "County highway agency", "03": "Town highway agency",
@@ -36,8 +37,9 @@ CODES: dict[str, dict[str, str]] = {
         "16": "Urban minor arterial", "17": "Urban collector", "19": "Urban local road",
     },
     "status": {
-        "A": "Open", "B": "Open, posting advised", "D": "Open, with shoring", "E": "Open, temporary structure",
-        "G": "New, not yet open", "K": "Closed", "P": "Posted for load", "R": "Restricted",
+        "A": "Open", "B": "Open, posting advised", "D": "Open, with shoring",
+        "E": "Open, temporary structure", "G": "New, not yet open", "K": "Closed",
+        "P": "Posted for load", "R": "Restricted",
     },
     "scour": {
         "N": "No waterway", "U": "Unknown foundation", "T": "Tidal, not evaluated", "9": "Above flood level",

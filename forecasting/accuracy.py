@@ -11,7 +11,7 @@ FIGURES = {"crps": "CRPS", "mae": "Mean error", "cover90": "Band coverage"}
 
 
 def tests_of(run: Run) -> list[dict[str, Any]]:
-    parts = [(str(fit.scale), fit.choice, fit.backtest) for fit in run.fits.all()]
+    parts: list[tuple[Any, ...]] = [(str(fit.scale), fit.choice, fit.backtest) for fit in run.fits.all()]
     parts.append(("Elements' health index", run.elements.get("choice", ""), run.elements.get("backtest")))
     return [_presented(*part) for part in parts if part[-1]]
 
@@ -82,7 +82,7 @@ def _calibration(models: dict[str, Any]) -> dict[str, Any]:
         predicted, observed, cases = (
             [row[key] for row in model["calibration"]] for key in ("predicted", "observed", "cases")
         )
-        hover = {"text": cases, "hovertemplate": "Said %{x}, saw %{y} in %{text} cases"}
+        hover: dict[str, Any] = {"text": cases, "hovertemplate": "Said %{x}, saw %{y} in %{text} cases"}
         traces.append(
             charts.line(MODEL_NAMES[name], predicted, observed, COLOURS[name], mode="lines+markers", **hover)
         )

@@ -19,7 +19,7 @@ def pack(chances: NDArray) -> bytes:
     return zlib.compress(np.diff(running, prepend=0).astype("<u2").tobytes(), 1)
 
 
-def unpack(packed: bytes, size: int) -> NDArray[np.float64]:
+def unpack(packed: bytes | memoryview, size: int) -> NDArray[np.float64]:
     return np.frombuffer(zlib.decompress(packed), "<u2").reshape(-1, size) / UNITS
 
 
@@ -46,5 +46,5 @@ def pack_figures(figures: NDArray) -> bytes:
     return zlib.compress(np.rint(figures * FIGURE_UNITS).astype("<u2").tobytes(), 1)
 
 
-def unpack_figures(packed: bytes) -> NDArray[np.float64]:
+def unpack_figures(packed: bytes | memoryview) -> NDArray[np.float64]:
     return np.frombuffer(zlib.decompress(packed), "<u2").reshape(-1, len(FIGURE_UNITS)) / FIGURE_UNITS

@@ -62,9 +62,7 @@ class ServiceLivesForm(forms.Form):
                 required=False,
                 initial=f"{own[key]:g}" if key in own else None,
                 validators=model_field.validators,
-                widget=forms.NumberInput(
-                    {"placeholder": f"{default:g}", "aria-label": label}
-                ),
+                widget=forms.NumberInput({"placeholder": f"{default:g}", "aria-label": label}),
             )
 
     def grid(self) -> dict[str, Any]:

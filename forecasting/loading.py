@@ -90,7 +90,9 @@ def _network(bridges: QuerySet[Any], scale: Scale, at: Revision) -> Network:
     works = works.assign(bridge=works["bridge"].map(numbers), year=works["date"].str[:4].astype(int))
     works = works[works["date"] > works["bridge"].map(profiles["inspected"]).astype(str)]
     factors = _factors(at, facts["region"].unique())
-    return Network(History(scale, ratings, facts, rows.loc[absent, [*SERIES, "year"]], factors), profiles, works)
+    return Network(
+        History(scale, ratings, facts, rows.loc[absent, [*SERIES, "year"]], factors), profiles, works
+    )
 
 
 def _factors(at: Revision, regions: list[str]) -> pd.DataFrame:

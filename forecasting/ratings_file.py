@@ -71,14 +71,18 @@ def elements_table(run: Run, courses: QuerySet[Any], kind: str, through: int) ->
     """`kind` is 'upkeep' or 'no-work', for the years after each element's last record, or 'generated'."""
     columns = ["bridge_id", "agency", "element", "parent", "check"]
     rows = courses.filter(run=run, kind=kind).order_by("pk")
-    found = rows.values_list("bridge__number", "bridge__agency", "element", "parent", "passed", "years", "figures").iterator()
+    found = rows.values_list(
+        "bridge__number", "bridge__agency", "element", "parent", "passed", "years", "figures"
+    ).iterator()
     while True:
         chunk = pd.DataFrame(list(islice(found, SERIES_AT_ONCE)), columns=[*columns, "year", "figures"])
         values = np.concatenate([np.empty((0, 6)), *map(unpack_figures, chunk["figures"])])
         table = chunk[[*columns, "year"]].explode("year").astype({"year": int})
         wanted = (table["year"] <= through) & (table.index.duplicated() | (kind == "generated"))
         table[[f"share_{name}" for name in STATES]] = values[:, :4]
-        table = table.assign(health_index=health_index(values[:, :4]).round(2), lower=values[:, 4], upper=values[:, 5])
+        table = table.assign(
+            health_index=health_index(values[:, :4]).round(2), lower=values[:, 4], upper=values[:, 5]
+        )
         if kind == "generated":
             table = table.assign(source="generated", check=np.where(table["check"], "passed", "failed"))
         else:

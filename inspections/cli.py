@@ -14,7 +14,11 @@ from inspections.models import Remark
 from inspections.services import keep_file
 
 NOTES_SHOWN = 10
-OTHER_COUNTS = {"elements_created": "New element records", "factor_values_created": "New factor values", "rules": "Commitments"}
+OTHER_COUNTS = {
+    "elements_created": "New element records",
+    "factor_values_created": "New factor values",
+    "rules": "Commitments",
+}
 
 
 def add_import_options(parser: ArgumentParser) -> None:
@@ -27,7 +31,10 @@ def add_import_options(parser: ArgumentParser) -> None:
 
 
 def import_paths(command: Command, paths: list[Path], options: dict[str, Any]) -> Job:
-    params = validated(ImportOptions(options)) | {"dry_run": options.get("dry_run", False), "files": []}
+    params: dict[str, Any] = validated(ImportOptions(options)) | {
+        "dry_run": options.get("dry_run", False),
+        "files": [],
+    }
     for path in map(Path, paths):
         try:
             with path.open("rb") as file:

@@ -15,7 +15,7 @@ STANDS_YEARS = 4
 def recorded(profiles: QuerySet[Any]) -> dict[str, list[Any]]:
     """years, and for each the count and deck area of [good, fair, poor].
 
-    A year is given only if at least 60% of the bridges that stood then were inspected in it or the one before.
+    A year is given only if 60% of the bridges that stood then were inspected in it or the one before.
     """
     bridges = read_frame(profiles, ["bridge", "deck_area_m2", "year_built", "year_retired"]).set_index(
         "bridge"

@@ -39,7 +39,7 @@ def confirm(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def import_log(request: HttpRequest, pk: int) -> FileResponse:
-    job = get_object_or_404(visible(Job, request.user), pk=pk, kind="import")
+    job = get_object_or_404(visible(Job, request.user), pk=pk)
     remarks = visible(Remark, request.user).filter(source__job=job).order_by("source", "line", "pk")
     table = read_frame(remarks, ["source__name", "line", "column", "kind", "cause"])
     return download(request, f"import-{pk}-log", [table.rename(columns={"source__name": "file"})])

@@ -80,9 +80,8 @@ class PlanForm(forms.Form):
         if values["question"] != "target":
             values.pop("target_year", None)
         try:
-            return Request(
-                **values | {"scope": scope.urlencode(), "pots": pots, "faster": values["strategy"] != "none"}
-            )
+            values["scope"] = scope.urlencode()
+            return Request(**values, pots=pots, faster=values["strategy"] != "none")
         except Refused as error:
             self.add_error(None, str(error))
             return None

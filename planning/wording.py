@@ -8,12 +8,15 @@ FEDERAL_LIMIT_PCT = 10
 
 
 def headline(plan: Plan) -> str:
-    area, year = plan.result["condition"]["area"], plan.years[-1]
+    result, area = plan.result, plan.result["condition"]["area"]
+    poor, lower, upper, neglected = (
+        percent(area[name][-1][2]) for name in ("plan", "lower", "upper", "no_work")
+    )
     return (
-        f"For {money(plan.result['spent'])} over {len(plan.years)} years, the plan carries out "
-        f"{plan.result['projects']:,} projects. It leaves {percent(area['plan'][-1][2])} of deck area poor in {year} "
-        f"(likely range {percent(area['lower'][-1][2])} to {percent(area['upper'][-1][2])}), against "
-        f"{percent(area['no_work'][-1][2])} with no work and {percent(area['observed'][2])} when last inspected."
+        f"For {money(result['spent'])} over {len(plan.years)} years, the plan carries out "
+        f"{result['projects']:,} projects. It leaves {poor} of deck area poor in {plan.years[-1]} "
+        f"(likely range {lower} to {upper}), against {neglected} with no work and "
+        f"{percent(area['observed'][2])} when last inspected."
     )
 
 

@@ -75,10 +75,21 @@ def component_chart(
         [-margin, scale.fair_state - (0 if scale.fractional else 0.5), scale.size - 1 + margin]
     )
     poor = {
-        "type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": bottom, "y1": poor_edge, "layer": "below",
-        "fillcolor": charts.CONDITION["poor"] + "10", "line": {"width": 0},
-        "label": {"text": "Poor", "textposition": "bottom left", "font": {"size": 11, "color": charts.CONDITION["poor"]}},
-    }  # fmt: skip
+        "type": "rect",
+        "xref": "paper",
+        "x0": 0,
+        "x1": 1,
+        "y0": bottom,
+        "y1": poor_edge,
+        "layer": "below",
+        "fillcolor": charts.CONDITION["poor"] + "10",
+        "line": {"width": 0},
+        "label": {
+            "text": "Poor",
+            "textposition": "bottom left",
+            "font": {"size": 11, "color": charts.CONDITION["poor"]},
+        },
+    }
     done = [charts.marker_at(int(work.date[:4]), " Work done") for work in works]
     today = [] if works or not forecast else [charts.marker_at(date.today().year, " Today")]
     axis = {"range": [bottom, top], "hoverformat": ".1f", "dtick": int(np.ceil((scale.size - 1) / 10))}

@@ -11,11 +11,23 @@ from core.views import unseen_failures
 
 MENU = {
     "": [("Dashboard", "dashboard", "gauge-high"), ("Bridges", "bridges", "bridge")],
-    "Forecast": [("Runs", "runs", "chart-line"), ("Accuracy", "accuracy", "bullseye"), ("Schedules", "schedules", "clock")],
-    "Plan": [("Plans", "plans", "calendar-days"), ("Commitments", "rules", "thumbtack"), ("Treatments", "treatments", "helmet-safety")],
+    "Forecast": [
+        ("Runs", "runs", "chart-line"),
+        ("Accuracy", "accuracy", "bullseye"),
+        ("Schedules", "schedules", "clock"),
+    ],
+    "Plan": [
+        ("Plans", "plans", "calendar-days"),
+        ("Commitments", "rules", "thumbtack"),
+        ("Treatments", "treatments", "helmet-safety"),
+    ],
     "Data": [("Import", "upload", "file-arrow-up"), ("Jobs", "jobs", "list-check")],
-    "Settings": [("Service lives", "lives", "hourglass-half"), ("Rating scales", "scales", "ruler"), ("Account", "account", "user")],
-}  # fmt: skip
+    "Settings": [
+        ("Service lives", "lives", "hourglass-half"),
+        ("Rating scales", "scales", "ruler"),
+        ("Account", "account", "user"),
+    ],
+}
 FAILURES_SHOWN = 3
 
 

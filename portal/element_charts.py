@@ -11,10 +11,17 @@ from forecasting.models import ElementCourse, Run
 from inspections.elements.catalogue import health_index, name_and_unit
 from inspections.models import Element
 
-STATE_COLOURS = {"1 Good": charts.CONDITION["good"], "2 Fair": charts.CONDITION["fair"], "3 Poor": "#dd7a3a", "4 Severe": "#8f1f1f"}
+STATE_COLOURS = {
+    "1 Good": charts.CONDITION["good"],
+    "2 Fair": charts.CONDITION["fair"],
+    "3 Poor": "#dd7a3a",
+    "4 Severe": "#8f1f1f",
+}
 
 
-def element_rows(records: QuerySet[Any], courses: list[ElementCourse], run: Run | None) -> list[dict[str, Any]]:
+def element_rows(
+    records: QuerySet[Any], courses: list[ElementCourse], run: Run | None
+) -> list[dict[str, Any]]:
     """A row for each element of the latest element inspection."""
     found = {(course.element, course.parent, course.kind): course for course in courses}
     ordered = records.order_by("element", "parent", "date")
@@ -24,9 +31,15 @@ def element_rows(records: QuerySet[Any], courses: list[ElementCourse], run: Run 
     for own in (own for own in histories if own[-1].date[:4] == last_year):
         last = own[-1]
         name, unit = name_and_unit(last.element)
-        kinds = {kind: found.get((last.element, last.parent, kind)) for kind in ("generated", "upkeep", "no-work")}
+        kinds = {
+            kind: found.get((last.element, last.parent, kind)) for kind in ("generated", "upkeep", "no-work")
+        }
         upkeep = kinds["upkeep"]
-        health = dict(zip(upkeep.years, health_index(unpack_figures(upkeep.figures)[:, :4]), strict=True)) if upkeep else {}
+        health = (
+            dict(zip(upkeep.years, health_index(unpack_figures(upkeep.figures)[:, :4]), strict=True))
+            if upkeep
+            else {}
+        )
         rows.append(
             {
                 "record": last,
@@ -53,12 +66,18 @@ def _health_chart(records: list[Element], kinds: dict[str, Any]) -> dict[str, An
             name = "Generated past" + ("" if course.passed else " (failed its check)")
             traces.append(charts.points(name, course.years, health, charts.GENERATED, "diamond-open", 7))
         elif kind == "upkeep":
-            traces.append(charts.band("90% band", course.years, figures[:, 4].tolist(), figures[:, 5].tolist(), charts.ACCENT))
+            traces.append(
+                charts.band(
+                    "90% band", course.years, figures[:, 4].tolist(), figures[:, 5].tolist(), charts.ACCENT
+                )
+            )
             traces.append(charts.line("Usual upkeep", course.years, health, charts.ACCENT))
         else:
             traces.append(charts.line("No work", course.years, health, charts.NO_WORK, "dash"))
     inspected = health_index([each.quantities for each in records]).round(1).tolist()
-    traces.append(charts.points("Inspection", [int(each.date[:4]) for each in records], inspected, charts.INK, size=9))
+    traces.append(
+        charts.points("Inspection", [int(each.date[:4]) for each in records], inspected, charts.INK, size=9)
+    )
     return charts.figure(traces, y={"range": [0, 104], "title": {"text": "Health index"}})
 
 
@@ -74,4 +93,8 @@ def _shares_chart(records: list[Element], kinds: dict[str, Any]) -> dict[str, An
     for trace in traces:
         trace["marker"]["opacity"] = [1 if year in seen else 0.62 for year in shares]
     shapes = [charts.marker_at(max(seen) + 0.5, " Forecast, with usual upkeep")] if ahead else []
-    return charts.figure(traces[::-1], y=charts.PERCENT | {"range": [0, 108], "title": {"text": "Share of quantity"}}, shapes=shapes)
+    return charts.figure(
+        traces[::-1],
+        y=charts.PERCENT | {"range": [0, 108], "title": {"text": "Share of quantity"}},
+        shapes=shapes,
+    )

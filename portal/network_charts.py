@@ -75,7 +75,7 @@ def _classes(past: Shares, generated: Shares, future: Shares) -> dict[str, Any]:
         "pattern": {"shape": "/", "fgcolor": "#fff", "fillmode": "overlay", "size": 5, "solidity": 0.4},
         "opacity": 0.6,
     }
-    traces = []
+    traces: list[charts.Trace] = []
     for kind, shares, style in (
         ("inspected", past, {}),
         ("generated", generated, hatched),

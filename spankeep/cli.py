@@ -32,6 +32,8 @@ def main() -> None:
         print(version("spankeep"))
         return
     os.environ["DJANGO_SETTINGS_MODULE"] = "spankeep.settings"
+    # NumPy's matrices here are small: its threads would only fight the workers for the cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         import spankeep.settings  # noqa: F401  Django would hide a settings error behind "Unknown command".
 

@@ -131,7 +131,7 @@ def _titles(header: list[str], keys: list[str], layout: Layout) -> dict[str, str
 def _body(rows: Iterator[Row], keys: list[str], layout: Layout) -> tuple[pd.DataFrame, list[Remark]]:
     kept = [index for index, name in enumerate(keys) if name and (layout.only is None or name in layout.only)]
     width = max(index for index, name in enumerate(keys) if name) + 1
-    body, lines, broken = [], [], []
+    body, lines, lengths, broken = [], [], [], []
     shared: dict[str, str] = {}  # Most cells repeat; one copy of each keeps a large file small.
     for line, cells in rows:
         if isinstance(cells, str):
@@ -139,17 +139,26 @@ def _body(rows: Iterator[Row], keys: list[str], layout: Layout) -> tuple[pd.Data
         elif not any(map(str.strip, cells)) or _repeats_header(cells, keys, kept[0]):
             continue
         elif any(map(str.strip, cells[width:])) or (layout.full_rows and len(cells) < width):
-            broken.append(Remark(line, "", f"The row has {len(cells)} fields, but the header has {width}."))
+            broken.append(_wrong_length(line, len(cells), width))
         elif "\0" in "".join(cells):
             broken.append(Remark(line, "", "The row holds binary data."))
         else:
+            lengths.append(len(cells))
             cells += [""] * (width - len(cells))
             body.append([shared.setdefault(cell, cell) for cell in map(cells.__getitem__, kept)])
             lines.append(line)
     frame = pd.DataFrame(
         body, index=pd.Index(lines, dtype="int64"), columns=[keys[i] for i in kept], dtype=object
     )
-    return frame.apply(_tidy).astype(str), broken
+    # Spare separators on most rows are padding. On a few, they mean that a stray one has shifted the cells.
+    counts = pd.Series(lengths, frame.index, int)
+    shifted = counts[counts > max([len(keys), *counts.mode()[:1]])]
+    broken += [_wrong_length(line, count, width) for line, count in shifted.items()]
+    return frame.drop(shifted.index).apply(_tidy).astype(str), broken
+
+
+def _wrong_length(line: int, count: int, width: int) -> Remark:
+    return Remark(line, "", f"The row has {count} fields, but the header has {width}.")
 
 
 def _repeats_header(cells: list[str], keys: list[str], first: int) -> bool:

@@ -1,8 +1,16 @@
 from forecasting.models.inputs import Factor, ServiceLife
-from forecasting.models.runs import BridgeForecast, ElementCourse, Fit, GeneratedHistory, Run, SeriesForecast, Surprise
+from forecasting.models.runs import (
+    BridgeForecast,
+    ElementCourse,
+    Fit,
+    GeneratedHistory,
+    Run,
+    SeriesForecast,
+    Surprise,
+)
 from forecasting.models.schedule import Schedule
 
 __all__ = [
-    "BridgeForecast", "ElementCourse", "Factor", "Fit", "GeneratedHistory", "Run", "Schedule", "SeriesForecast",
-    "ServiceLife", "Surprise",
+    "BridgeForecast", "ElementCourse", "Factor", "Fit", "GeneratedHistory", "Run", "Schedule",
+    "SeriesForecast", "ServiceLife", "Surprise",
 ]  # fmt: skip

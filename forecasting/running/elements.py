@@ -25,8 +25,13 @@ class Elements:
         self.run = run
         offsets = np.cumsum([0, *(len(network.profiles) for network in networks)])
         self._profiles = pd.concat([network.profiles for network in networks], ignore_index=True)
-        facts = pd.concat(each.history.facts.assign(bridge=each.history.facts["bridge"] + offset) for each, offset in zip(networks, offsets, strict=False))
-        factors = pd.concat(network.history.factors for network in networks).drop_duplicates(["region", "name", "year"])
+        facts = pd.concat(
+            each.history.facts.assign(bridge=each.history.facts["bridge"] + offset)
+            for each, offset in zip(networks, offsets, strict=False)
+        )
+        factors = pd.concat(network.history.factors for network in networks).drop_duplicates(
+            ["region", "name", "year"]
+        )
         records = read_frame(Element.objects.live(run.data), [*IDENTITY, "date", *STATES])
         records["bridge"] = records["bridge"].map(pd.Series(self._profiles.index, self._profiles["bridge"]))
         self.network = ElementNetwork(records, facts, factors)
@@ -48,6 +53,8 @@ class Elements:
     def save(self, kind: str, courses: Iterable[Course]) -> None:
         rows = [(each.key, str(each.years), pack_figures(each.figures), each.passed) for each in courses]
         if rows:
-            frame = pd.DataFrame(rows, columns=["key", "years", "figures", "passed"]).join(self.network.elements[IDENTITY], on="key")
+            frame = pd.DataFrame(rows, columns=["key", "years", "figures", "passed"]).join(
+                self.network.elements[IDENTITY], on="key"
+            )
             frame["bridge"] = self._profiles["bridge"].to_numpy()[frame["bridge"]]
             insert_frame(ElementCourse, frame.drop(columns="key"), run=self.run.pk, kind=kind)

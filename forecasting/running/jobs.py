@@ -42,14 +42,18 @@ def forecast(context: Context) -> dict[str, Any]:
             kept = {name: getattr(trained, name) for name in ("choice", "weights", "backtest", "dependence")}
             fit = _fit(run, network, **kept)
             storing.save_models(fit.folder, trained)
-            storing.save_results(fit, trained, network, past_years, totals, stage(progress, TRAINING_SHARE, 1))
+            storing.save_results(
+                fit, trained, network, past_years, totals, stage(progress, TRAINING_SHARE, 1)
+            )
         run.network = totals.as_json()
         if elements:
             history = elements.network.history
             options = replace(_options(run), service_lives={})  # Those are the lives of whole components.
             trained = pipeline.train(history, options, stage(last_part, 0, TRAINING_SHARE))
             storing.save_models(f"{run.folder}/.elements", trained)
-            count = elements.save_forecasts(trained, _past_years([history]).start, stage(last_part, TRAINING_SHARE, 1))
+            count = elements.save_forecasts(
+                trained, _past_years([history]).start, stage(last_part, TRAINING_SHARE, 1)
+            )
             run.elements = {"count": count, "choice": trained.choice, "backtest": trained.backtest}
     return {"run": run.pk}
 
@@ -80,7 +84,10 @@ def backtest(context: Context) -> dict[str, Any]:
         for network, progress in parts:
             _fit(run, network, backtest=test(network.history, progress))
         if elements:
-            run.elements = {"count": len(elements.network.elements), "backtest": test(elements.network.history, last_part)}
+            run.elements = {
+                "count": len(elements.network.elements),
+                "backtest": test(elements.network.history, last_part),
+            }
     return {"run": run.pk}
 
 

@@ -17,7 +17,9 @@ COLUMNS = [*KEY, *STATES, "source_year"]
 
 def store(batch: Batch, uploads: list[Upload]) -> None:
     """Each row also says that its bridge exists, which makes a bridge that the inventory lacks."""
-    nothing_else = {name: "" if name in TEXT_FACTS else np.nan for name in FACTS} | dict.fromkeys([*COMPONENTS, "custom"], "")
+    nothing_else = {name: "" if name in TEXT_FACTS else np.nan for name in FACTS} | dict.fromkeys(
+        [*COMPONENTS, "custom"], ""
+    )
     for reading in (upload.reading for upload in uploads):
         reading.rows = reading.rows.assign(inspected=reading.rows["date"], date="", **nothing_else)
     bridges.store(batch, uploads)

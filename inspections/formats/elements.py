@@ -108,7 +108,12 @@ def read(table: Table, options: Options) -> Reading:
     reading.reject("element", because(rows["element"] == 0, "The element number is missing."))
     reading.reject("total", because(total == 0, "The element has no quantity."))
     wrong = rows["total"].notna() & ~np.isclose(total, rows["total"], rtol=1e-9, atol=0.01)
-    reading.reject("total", because(wrong, "The four states add up to " + total.map("{:g}".format).astype(str) + ", not to the total."))
+    reading.reject(
+        "total",
+        because(
+            wrong, "The four states add up to " + total.map("{:g}".format).astype(str) + ", not to the total."
+        ),
+    )
     reading.skip(reading.rows.duplicated())
     repeated = reading.rows.duplicated(["agency", "number", *KEY])
     reading.reject("element", because(repeated, "An earlier row has other quantities for this element."))

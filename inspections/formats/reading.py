@@ -24,8 +24,9 @@ class Options:
 class Reading:
     """One table, checked. `rows` holds the usable ones, indexed by line.
 
-    For bridges its columns are agency, number, scale, federal, year, date ('2021', '2021-03' or '2021-03-05'; ''
-    if the row has no rating), the components (a number as text, ABSENT, or '') and FACT_COLUMNS.
+    For bridges its columns are agency, number, scale, federal (from FHWA), year, date ('2021', '2021-03'
+    or '2021-03-05'; '' if the row has no rating), the components (a number as text, ABSENT, or '') and
+    FACT_COLUMNS.
     """
 
     format: str

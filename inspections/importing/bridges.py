@@ -8,7 +8,6 @@ from django.db.models import QuerySet
 from assets.facts import FACT_COLUMNS
 from assets.models import Bridge, BridgeYear
 from core.frames import fingerprints, insert_frame, read_frame
-from core.models import Added
 from inspections import reconcile
 from inspections.importing.deriving import derive
 from inspections.importing.matching import Matcher
@@ -48,7 +47,7 @@ def store(batch: Batch, uploads: list[Upload]) -> None:
 
 def _add(
     batch: Batch,
-    model: type[Added],
+    model: Any,
     bridges: QuerySet[Any],
     rows: pd.DataFrame,
     key: list[str],
@@ -56,7 +55,9 @@ def _add(
     origin: list[str] | None = None,
 ) -> None:
     """Insert the rows, except those that only repeat what already prevails for their key."""
-    stored = read_frame(model.objects.live(batch.revision).filter(bridge__in=bridges).order_by("id"), [*key, *values])
+    stored = read_frame(
+        model.objects.live(batch.revision).filter(bridge__in=bridges).order_by("id"), [*key, *values]
+    )
     if len(stored):
         prevailing = fingerprints(stored.drop_duplicates(key, keep="last"))
         repeats = fingerprints(rows[[*key, *values]]).isin(prevailing)

@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from assets.facts import FACT_COLUMNS, carry_forward
 from assets.models import BridgeYear, all_scales
 from core.frames import read_frame, replace_rows
-from core.models import Revision, Versioned
+from core.models import Revision
 from inspections import reconcile
 from inspections.importing.registry import Batch
 from inspections.models import Inspection, Profile, Report, Source
@@ -58,7 +58,7 @@ def _latest_facts(facts: pd.DataFrame, agencies: pd.Series, revision: Revision) 
     return latest.assign(title=latest["name"].where(latest["name"] != "", described))
 
 
-def _replace(batch: Batch, model: type[Versioned], bridges: QuerySet[Any], new: pd.DataFrame) -> int:
+def _replace(batch: Batch, model: Any, bridges: QuerySet[Any], new: pd.DataFrame) -> int:
     """Returns the number of rows that there were before."""
     old = read_frame(model.objects.live(batch.revision).filter(bridge__in=bridges), ["id", *new.columns])
     batch.changed |= replace_rows(model, old, new, batch.revision)

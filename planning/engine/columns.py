@@ -35,6 +35,12 @@ def ranges(starts: NDArray, counts: NDArray) -> NDArray:
     return np.repeat(starts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
 
 
+def plan_keys(plans: NDArray) -> NDArray:
+    """A number for each (bridge, head, tail): a tail implies its head, and a head its bridge."""
+    bridge, head, tail = plans.T
+    return np.select([tail >= 0, head >= 0], [3 * tail, 3 * head + 1], 3 * bridge + 2)
+
+
 @dataclass(frozen=True)
 class Choice:
     """A plan for each bridge, with its benefit less its price."""

@@ -87,9 +87,13 @@ class Dynamics:
             curves = (self.new_curve[rows] if work.renews else curves)[touched]
             after = treat(chances[touched], work, self.stock)
             found[touched] = by_curve(after, curves, self._table(_protection(work))[..., : later * width])
-        found = found.reshape(len(rows), later, width)
+        by_year = found.reshape(len(rows), later, width)
 
-        worth_after, worth, rating = found[..., :-2], found[..., -2:-1], found[..., -1:].astype(np.float32)
+        worth_after, worth, rating = (
+            by_year[..., :-2],
+            by_year[..., -2:-1],
+            by_year[..., -1:].astype(np.float32),
+        )
         for index, each in enumerate(treatments):
             if each.renews:
                 worth_after[..., index] = self._worth_after[self.new_curve[rows], :1, index]

@@ -1,6 +1,6 @@
 """The strategies that decide one year at a time."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,65 +10,98 @@ from planning.engine.ledger import Ledger
 from planning.engine.menu import Menu, begins, join
 from planning.engine.obligations import Obligations
 
+PATIENCE = 0.9
+AT_ONCE = 1000
+
 Ranking = Callable[[pd.DataFrame, Ledger], list[int]]
 """Books some of one year's candidate works, at most one a bridge, and returns their labels."""
 
 
-def year_by_year(menu: Menu, obligations: Obligations, ranking: Ranking) -> pd.DataFrame:
-    """All the works of the programme, the obligations included."""
+def programme(menu: Menu, obligations: Obligations, ranking: Ranking) -> pd.DataFrame:
+    """All its works, the obligations included: the better of spending eagerly and patiently."""
+    firsts = menu.firsts(obligations.free)
+    tried = [_year_by_year(menu, obligations, ranking, firsts, patient) for patient in (False, True)]
+    return max(tried, key=lambda works: works["benefit"].sum())
+
+
+def _year_by_year(
+    menu: Menu, obligations: Obligations, ranking: Ranking, firsts: pd.DataFrame, patient: bool
+) -> pd.DataFrame:
     ledger = obligations.ledger.copy()
     for work in obligations.movable.itertuples():
         ledger.book(work)
+
+    def listed(works: pd.DataFrame) -> pd.DataFrame:
+        return works[~_premature(works)] if patient else works
+
     chosen = [obligations.fixed, obligations.movable]
-    settled = join(chosen)
-    waiting = join(
-        [menu.firsts(obligations.free), menu.seconds(settled.drop_duplicates("bridge", keep=False))]
-    )
+    waiting = listed(join([firsts, menu.seconds(join(chosen).drop_duplicates("bridge", keep=False))]))
     for year in range(menu.problem.years):
         due = begins(waiting) == year
         taken = waiting.loc[ranking(waiting[due], ledger)]
         chosen.append(taken)
         waiting = waiting[~due & ~waiting["bridge"].isin(taken["bridge"])]
-        waiting = join([waiting, menu.seconds(taken[taken["parent"] < 0])])
+        waiting = join([waiting, listed(menu.seconds(taken[taken["parent"] < 0]))])
     return join(chosen)
+
+
+def _premature(works: pd.DataFrame) -> pd.Series:
+    """What an agency with money to spare puts off: work that would gain more later, and a second work
+    that shuts out a much better one.
+    """
+    backward = works.sort_values("year", ascending=False, kind="stable")
+    same_later = backward.groupby(["bridge", "treatment"])["benefit"].cummax().reindex(works.index)
+    any_later = backward.groupby("bridge")["benefit"].cummax().reindex(works.index)
+    return (works["benefit"] < PATIENCE * same_later) | (
+        (works["parent"] >= 0) & (works["benefit"] < any_later / 2)
+    )
 
 
 def worst_first(candidates: pd.DataFrame, ledger: Ledger) -> list[int]:
     """The worst bridge gets the best-value work that mends its worst part. What is left preserves others."""
     ranked = candidates.assign(value=candidates["benefit"] / candidates["cost"])
     ranked["lowest"] = ranked["lowest"].where(ranked["fixes"], np.inf)
-    return first_fit(
-        ranked.sort_values(["lowest", "value"], ascending=[True, False]).itertuples(), ledger, {}
-    )
+    return first_fit(ranked.sort_values(["lowest", "value"], ascending=[True, False]), ledger, {})
 
 
 def benefit_cost(candidates: pd.DataFrame, ledger: Ledger) -> list[int]:
     """Steps up to a dearer work compete with first steps, by extra benefit for each extra dollar."""
     held: dict[int, Any] = {}
-    for work in _steps(candidates).itertuples():
+    for work in _within_reach(_steps(candidates), "extra_cost", ledger):
         if cheaper := held.get(work.bridge):
             ledger.release(cheaper)
         if ledger.book(work):
             held[work.bridge] = work
         elif cheaper:
             ledger.book(cheaper)
-    return first_fit(by_value(candidates).itertuples(), ledger, held)
+    return first_fit(by_value(candidates), ledger, held)
 
 
 def by_value(works: pd.DataFrame) -> pd.DataFrame:
     return works.iloc[np.argsort(-(works["benefit"] / works["cost"]).to_numpy(), kind="stable")]
 
 
-def first_fit(works: Iterable[Any], ledger: Ledger, held: dict[int, Any]) -> list[int]:
-    for work in works:
+def first_fit(works: pd.DataFrame, ledger: Ledger, held: dict[int, Any]) -> list[int]:
+    for work in _within_reach(works, "cost", ledger):
         if work.bridge not in held and ledger.book(work):
             held[work.bridge] = work
     return [work.Index for work in held.values()]
 
 
+def _within_reach(works: pd.DataFrame, cost: str, ledger: Ledger) -> Iterator[Any]:
+    """The rows in order, skipping in bulk those that the money left in their year can no longer pay."""
+    year = works["year"].to_numpy()
+    payment = works[cost].to_numpy() * ledger.problem.inflation[year] / works["instalments"].to_numpy()
+    rest = np.arange(len(works))
+    while len(rest := rest[payment[rest] <= ledger.left.sum(0)[year[rest]] + 1]):
+        yield from works.iloc[rest[:AT_ONCE]].itertuples()
+        rest = rest[AT_ONCE:]
+
+
 def _steps(candidates: pd.DataFrame) -> pd.DataFrame:
     """The works on each bridge's upper hull of benefit against cost, steepest first."""
-    steps, rest = [], candidates.assign(extra_cost=candidates["cost"], extra=candidates["benefit"])
+    rest = candidates.assign(extra_cost=candidates["cost"], extra=candidates["benefit"], slope=0.0)
+    steps = [rest[:0]]
     while len(rest):
         rest = rest.assign(slope=rest["extra"] / rest["extra_cost"])
         step = rest.loc[rest.groupby("bridge")["slope"].idxmax()]
@@ -79,4 +112,4 @@ def _steps(candidates: pd.DataFrame) -> pd.DataFrame:
             extra=rest["benefit"] - rest["bridge"].map(reached["benefit"]),
         )
         rest = rest[(rest["extra_cost"] > 0) & (rest["extra"] > 0)]
-    return pd.concat(steps).sort_values("slope", ascending=False, kind="stable") if steps else candidates
+    return pd.concat(steps).sort_values("slope", ascending=False, kind="stable")

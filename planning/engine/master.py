@@ -61,7 +61,7 @@ class Master:
     def limit(self, column: int, lower: float, upper: float) -> None:
         self.highs.changeColBounds(self.draws + int(column), lower, upper)
 
-    def solve_whole(self, start: NDArray | None, gap: float, nodes: int) -> tuple[NDArray | None, float]:
+    def solve_whole(self, start: NDArray, gap: float, nodes: int) -> tuple[NDArray | None, float]:
         """As an integer programme: the columns' values if it found a solution, and its bound."""
         columns = np.arange(self.draws, self.highs.getNumCol(), dtype=np.int32)
         self.highs.changeColsBounds(len(columns), columns, np.zeros(len(columns)), np.ones(len(columns)))
@@ -70,11 +70,12 @@ class Master:
         for option, value in {
             "mip_rel_gap": gap,
             "mip_max_nodes": nodes,
+            "mip_pscost_minreliable": 0,
+            "mip_allow_restart": False,
             "mip_feasibility_tolerance": 1e-8,
         }.items():
             self.highs.setOptionValue(option, value)
-        if start is not None:
-            self.highs.setSolution(len(columns), columns, start.astype(float))
+        self.highs.setSolution(len(columns), columns, start.astype(float))
         self.highs.run()
         info = self.highs.getInfo()
         found = info.primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible.value
@@ -95,3 +96,8 @@ class Master:
         """The benefit that one more dollar would buy, by pot and year, flat."""
         duals = np.array(self.highs.getSolution().row_dual)[self._pot_rows]
         return duals.clip(0) * self._benefit_unit / self._money_unit
+
+    @property
+    def set_prices(self) -> NDArray:
+        """The surplus that a new column must beat to be of use, by set."""
+        return np.array(self.highs.getSolution().row_dual)[self._pot_rows.stop :] * self._benefit_unit

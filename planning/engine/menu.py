@@ -104,14 +104,18 @@ class Menu:
                         open_to &= self._begin_years(which, year + 1) >= year + self._waits[done]
                 row, later, treatment = np.nonzero(open_to)
                 bridge, treated, others = which[row], treated[open_to], others[open_to]
-                values = [
-                    bridge, treatment, year + 1 + later, self.problem.instalments[bridge, treatment],
-                    self.problem.costs[bridge, treatment], gain[open_to] * self._weight[bridge], parents[some][row],
-                    np.minimum(treated, others), (treated <= others) & (treated < limits["raises_to"][treatment]),
-                ]  # fmt: skip
                 columns = {
-                    name: each.astype(kind)
-                    for (name, kind), each in zip(COLUMNS.items(), values, strict=True)
+                    "bridge": bridge,
+                    "treatment": treatment,
+                    "year": year + 1 + later,
+                    "instalments": self.problem.instalments[bridge, treatment],
+                    "cost": self.problem.costs[bridge, treatment],
+                    "benefit": gain[open_to] * self._weight[bridge],
+                    "parent": parents[some][row],
+                    "lowest": np.minimum(treated, others),
+                    "fixes": (treated <= others) & (treated < limits["raises_to"][treatment]),
                 }
-                parts.append(pd.DataFrame(columns))
+                parts.append(
+                    pd.DataFrame({name: columns[name].astype(kind) for name, kind in COLUMNS.items()})
+                )
         return parts

@@ -143,10 +143,11 @@ def _as_ruled(menu: Menu, problem: Problem, rule: Rule, possible: pd.DataFrame) 
         works = works[menu.allowed[rule.bridge, works["year"], works["treatment"]]]
         if works.empty:
             lead = problem.treatments[rule.treatment].lead_years
+            instalments = problem.instalments[rule.bridge, rule.treatment]
             raise Refused(
-                f"The {describe(problem, rule)} comes too soon: it takes {lead} years to prepare, is paid over "
-                f"{problem.instalments[rule.bridge, rule.treatment]}, and must keep its distance from past work. "
-                "Choose a later year, or mark it as committed."
+                f"The {describe(problem, rule)} comes too soon: it takes {lead} years to prepare and "
+                f"{instalments} to pay for, and must keep its distance from past work. "
+                "Choose a later year, or make it a commitment."
             )
         return works
     assert rule.year is not None
@@ -177,7 +178,7 @@ def _earliest(ledger: Ledger, works: pd.DataFrame) -> pd.DataFrame | None:
 
 
 def _cures(problem: Problem, series: pd.DataFrame, *, strict: bool = True) -> list[int]:
-    """The treatments that lift every critical component; if `strict`, those that its ratings permit, if any."""
+    """The treatments that lift every critical component; if `strict`, only the eligible ones, if any."""
     lifting, permitted = [], []
     parts = list(series[["component", "rating", "critical"]].dropna().itertuples(index=False))
     for index, treatment in enumerate(problem.treatments):

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from planning.engine import greedy
 from planning.engine.columns import Columns
+from planning.engine.diving import dive
 from planning.engine.ledger import Ledger
 from planning.engine.menu import Menu, join
 from planning.engine.obligations import Obligations
 from planning.engine.prices import find_prices
-from planning.engine.rounding import Losses, dive, search
+from planning.engine.searching import search
 
 GOOD_GAP = 0.005
 
@@ -30,7 +31,7 @@ class Optimum:
 def optimise(menu: Menu, obligations: Obligations, progress: Callable[[float, str], None]) -> Optimum:
     progress(0, "Ranking year by year, for a start")
     rankings = greedy.benefit_cost, greedy.worst_first
-    works = max((greedy.year_by_year(menu, obligations, ranking) for ranking in rankings), key=_benefit)
+    works = max((greedy.programme(menu, obligations, ranking) for ranking in rankings), key=_benefit)
     progress(0.2, "Listing whole-life plans")
     columns, settled = Columns(menu, obligations), _benefit(obligations.fixed)
     if columns.heads.frame.empty:
@@ -50,11 +51,11 @@ def optimise(menu: Menu, obligations: Obligations, progress: Callable[[float, st
         lambda share: progress(0.4 + share / 2, "Pricing each year's money"),
     )
     progress(0.9, "Rounding to whole projects")
-    losses, bound = Losses(columns, prices), prices.bound
-    works = better(dive(columns, prices, losses, start))
+    bound = prices.bound
+    works = better(dive(columns, prices, start))
     if _benefit(works) < (1 - GOOD_GAP) * (bound + settled):
         progress(0.95, "Closing the gap")
-        plans, bound = search(columns, prices, losses, plans_of(works), GOOD_GAP)
+        plans, bound = search(columns, prices, plans_of(works), GOOD_GAP)
         works = better(plans)
     # Rounding error aside, the bound is never below the benefit.
     return Optimum(works, max(bound + settled, _benefit(works)), prices.by_group[obligations.ledger.group])
@@ -83,13 +84,8 @@ def _booked(columns: Columns, obligations: Obligations, plans: NDArray) -> pd.Da
 def _fit(works: pd.DataFrame, ledger: Ledger, required: NDArray) -> list[int]:
     """Payments are rounded up to whole dollars, so the last may not fit: let that be the cheapest."""
     order = np.lexsort([-works["cost"], ~required[works["bridge"]]])
-    return greedy.first_fit(works.iloc[order].itertuples(), ledger, {})
+    return greedy.first_fit(works.iloc[order], ledger, {})
 
 
 def _fill(works: pd.DataFrame, ledger: Ledger) -> list[int]:
-    room = ledger.left.sum(0)[works["year"]] * works["instalments"]
-    return greedy.first_fit(
-        greedy.by_value(works[works["cost"] * ledger.problem.inflation[works["year"]] <= room]).itertuples(),
-        ledger,
-        {},
-    )
+    return greedy.first_fit(greedy.by_value(works), ledger, {})

@@ -54,7 +54,7 @@ def find_prices(
     bound, best_prices = np.inf, pot_prices
     for round_number in range(ROUNDS):
         progress(round_number / ROUNDS)
-        by_group = _cheapest(ledger.access, pot_prices)
+        by_group = group_prices(ledger.access, pot_prices)
         choice = columns.best(by_group)
         total = (
             (pot_prices * ledger.amounts).sum()
@@ -66,7 +66,7 @@ def find_prices(
         propose(choice.head, choice.tail)
         if not master.solve():
             return Prices(
-                _cheapest(ledger.access, best_prices), bound, np.c_[np.arange(columns.bridges), *start]
+                group_prices(ledger.access, best_prices), bound, np.c_[np.arange(columns.bridges), *start]
             )
         if bound - master.benefit <= TOLERANCE * abs(bound):
             break
@@ -78,9 +78,9 @@ def find_prices(
         np.c_[np.arange(columns.bridges), *plans][share[block] > 1e-9]
         for plans, share in zip(proposals, shares, strict=True)
     ]
-    return Prices(_cheapest(ledger.access, best_prices), bound, np.unique(np.concatenate(mixed), axis=0))
+    return Prices(group_prices(ledger.access, best_prices), bound, np.unique(np.concatenate(mixed), axis=0))
 
 
-def _cheapest(access: NDArray, pot_prices: NDArray) -> NDArray:
+def group_prices(access: NDArray, pot_prices: NDArray) -> NDArray:
     """A group pays the price of its cheapest pot."""
     return np.where(access[..., None], pot_prices, np.inf).min(1)

@@ -73,7 +73,8 @@ class Pot:
 @dataclass(frozen=True)
 class Rule:
     """A committed project has a year, and may state its `payments` for the years that end with it. A forced
-    one is done in its year or, without one, in any. A forbidden one with no treatment or year covers them all.
+    one is done in its year or, without one, in any. A forbidden one with no treatment or year covers
+    them all.
     """
 
     kind: Literal["committed", "forced", "forbidden"]

@@ -39,7 +39,7 @@ def for_projects(problem: Problem, menu: Menu, programme: Programme, untouched: 
 
     eligible, delayed = options(False), options(True)
     traffic = problem.bridges["adt"].to_numpy()
-    reasons = []
+    reasons, last_year = [], problem.start + problem.years - 1
     for work, first in zip(works.itertuples(), is_first, strict=True):
         own = eligible[work.bridge, first]
         poor = untouched.shares[work.bridge, -1, 2]
@@ -48,7 +48,7 @@ def for_projects(problem: Problem, menu: Menu, programme: Programme, untouched: 
         )
         sentences = [
             f"Its worst component is expected to be near {work.lowest:.0f} of 9 by then; {used}"
-            f"with no work its chance of being poor in {problem.start + problem.years - 1} is {min(poor, 0.99):.0%}.",
+            f"with no work its chance of being poor in {last_year} is {min(poor, 0.99):.0%}.",
             OBLIGED.get(work.basis)
             or f"{_why_this_work(problem, work, own)} {_why_this_year(programme, work, own)}",
             _delay(problem, work, delayed[work.bridge, first].get((work.year + 1, work.treatment)), own),
@@ -66,8 +66,9 @@ def _why_this_work(problem: Problem, work: Any, options: dict[tuple[int, int], A
     if not others:
         return "No other treatment is open to it that year."
     other = max(others, key=lambda each: each.benefit / each.cost)
+    name = problem.treatments[other.treatment].name
     return (
-        f"{problem.treatments[other.treatment].name} would give {other.benefit / work.benefit:.0%} of the benefit "
+        f"{name} would give {other.benefit / work.benefit:.0%} of the benefit "
         f"for {other.cost / work.cost:.0%} of the cost."
     )
 
@@ -125,7 +126,7 @@ def for_bridges_left_out(problem: Problem, menu: Menu, programme: Programme) -> 
         if (rule.kind, rule.treatment, rule.year) == ("forbidden", None, None)
     }
     reasons[programme.unfunded] = (
-        "Its rating is critical, but no cure that is allowed can be ready and paid for. It is listed as unfunded."
+        "Its rating is critical, but it is unfunded: no cure can be ready and paid for."
     )
     reasons[sorted(banned)] = "Work on it is forbidden."
     reasons[bridges["closed"]] = "It is closed, and waits for a decision: force a project to reopen it."
@@ -137,11 +138,14 @@ def for_bridges_left_out(problem: Problem, menu: Menu, programme: Programme) -> 
 
 
 def _fell_short(problem: Problem, option: Any) -> str:
-    what = f"Its best option is {problem.treatments[option.treatment].name.lower()} in {problem.start + option.year}, for ${option.price:,.0f}."
+    name = problem.treatments[option.treatment].name.lower()
+    what = f"Its best option is {name} in {problem.start + option.year}, for ${option.price:,.0f}."
     if not option.fits:
         return f"{what} That is more than the budget allows, even in instalments."
     if not hasattr(option, "going"):
         return f"{what} The money went to bridges that ranked higher."
     if option.value < 0.995:
-        return f"{what} A dollar spent on it gives {option.value:.0%} of the benefit that the last dollar spent that year does."
+        return (
+            f"{what} A dollar buys {option.value:.0%} as much there as on the last project that was funded."
+        )
     return f"{what} It is worth its cost, but does not fit beside the projects that were chosen."

@@ -44,7 +44,7 @@ def solve(
     if strategy in RANKINGS:
         progress(0.2, "Ranking year by year")
         return Programme(
-            strategy, _tidy(greedy.year_by_year(menu, obligations, RANKINGS[strategy])), obligations.unfunded
+            strategy, _tidy(greedy.programme(menu, obligations, RANKINGS[strategy])), obligations.unfunded
         )
     optimum = optimise(menu, obligations, progress)
     return Programme(strategy, _tidy(optimum.works), obligations.unfunded, optimum.bound, optimum.prices)

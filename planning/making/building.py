@@ -45,7 +45,8 @@ class Setup:
 def build(request: Request, run: Run) -> Setup:
     if request.start - 1 > run.through:
         raise Refused(f"The forecast ends in {run.through}, so a plan cannot start in {request.start}.")
-    assumptions, notes = Assumptions.current(), []
+    assumptions = Assumptions.current()
+    notes: list[str] = []
     treatments = [each.for_engine() for each in Treatment.objects.all()]
     scope = filtered(request.scope, Profile.objects.live(run.data).filter(year_retired=None))
     covered, described = scope.qs, scope.applied()

@@ -1,7 +1,9 @@
 """What was decided or done before a plan is made: rules, the approved plan, pins and work history."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,6 +17,21 @@ from planning.engine.problem import Rule, Stock, Treatment
 from planning.request import Request
 
 
+class Decision(NamedTuple):
+    """A rule in the store's terms: a bridge's key, a treatment's code and a calendar year."""
+
+    kind: Any
+    bridge: int
+    action: str | None
+    year: int | None
+    payments: Sequence[float] = ()
+
+    def overrules(self, approved: "Decision") -> bool:
+        if self.kind == "forbidden":
+            return self.action in (None, approved.action) and self.year in (None, approved.year)
+        return self.action == approved.action
+
+
 class Decisions:
     def __init__(
         self,
@@ -24,28 +41,34 @@ class Decisions:
         treatments: list[Treatment],
         notes: list[str],
     ) -> None:
-        self._request, self._treatments = request, treatments
+        self._start, self._end, self._treatments = request.start, request.start + request.years, treatments
         self._numbers = dict(zip(profiles["bridge"].tolist(), profiles.index.tolist(), strict=True))
+        self._inspected = profiles["inspected"].tolist()
         self._codes = {treatment.code: index for index, treatment in enumerate(treatments)}
         self._past: list[tuple[int, int, int]] = []
         self._assumed: list[tuple[int, Any, bool]] = []
         """(bridge, work, whether the forecast shows it), for work that no inspection has seen."""
+        self._overdue = 0
         self.rules: list[Rule] = []
 
-        done = self._add_work_history(run, profiles)
-        decided = [
-            (rule.kind, rule.bridge_id, rule.treatment and rule.treatment.code, rule.year, rule.payments)
-            for rule in models.Rule.objects.select_related("treatment")
-        ]
-        # A pin speaks for its bridge in this scenario, as a rule does in all: neither is overruled by approval.
-        pins = [(pin["kind"], pin["bridge"], pin["action"], pin["year"], []) for pin in request.pins]
-        spoken_for = {(bridge, action) for _, bridge, action, *_ in [*decided, *pins]}
-        approved = [each for each in self._approved() if spoken_for.isdisjoint([each[1:3], (each[1], None)])]
-        overdue = sum(self._add(*each, done) for each in [*decided, *approved, *pins])
+        self._add_work_history(run)
+        self._done = {(bridge, treatment): year + self._start for bridge, treatment, year in self._past}
+        own: dict[int, list[Decision]] = defaultdict(list)
+        for row in models.Rule.objects.values_list("kind", "bridge", "treatment__code", "year", "payments"):
+            own[row[1]].append(Decision(*row))
+        for pin in request.pins:
+            own[pin["bridge"]].append(Decision(pin["kind"], pin["bridge"], pin["action"], pin["year"]))
+        for project in _approved_projects() if request.from_approved else []:
+            if not any(decision.overrules(project) for decision in own.get(project.bridge, [])):
+                self._add(project)
+        for decisions in own.values():
+            for decision in decisions:
+                self._add(decision)
         self.rules = list(dict.fromkeys(self.rules))
-        if overdue:
+        if self._overdue:
             notes.append(
-                f"{overdue:,} committed projects fall before {request.start} and are not marked done; they are assumed to be."
+                f"{self._overdue:,} committed projects fall before {request.start} and are not marked done; "
+                "they are assumed to be."
             )
 
     @property
@@ -58,72 +81,61 @@ class Decisions:
         for bridge, work, forecast_shows_it in self._assumed:
             rows = np.arange(*series["bridge"].searchsorted([bridge, bridge + 1]))
             rows = rows[series["component"].iloc[rows].isin(work.components)]
-            lifted = np.fmax(scale.position(series["observed"].iloc[rows]), scale.state_like(work.raises_to))
             if work.raises_to:
-                series.loc[rows, "observed"] = scale.rating(lifted)
+                seen = scale.position(series["observed"].iloc[rows])
+                series.loc[rows, "observed"] = scale.rating(np.fmax(seen, scale.state_like(work.raises_to)))
             if not forecast_shows_it:
                 chances[rows] = treat(chances[rows], work, stock)
             if work.renews:
                 series.loc[rows, "curve"] = series.loc[rows, "new_curve"]
         return replace(stock, series=series, chances=chances)
 
-    def _add_work_history(self, run: Run, profiles: pd.DataFrame) -> set[tuple[int, str]]:
-        """Returns the (bridge key, action) of work that is recent enough to have met a commitment."""
+    def _add_work_history(self, run: Run) -> None:
         known_to_run = set(Work.objects.live(run.data).values_list("pk", flat=True))
-        self._inspected = profiles["inspected"].tolist()
-        done = set()
         for work in Work.objects.live().order_by("date"):
             if (bridge := self._numbers.get(work.bridge_id)) is None:
                 continue
             year = int(work.date[:4])
             if work.code in self._codes:
-                self._past.append((bridge, self._codes[work.code], year - self._request.start))
-                if year + self._treatments[self._codes[work.code]].repeat_years > self._request.start:
-                    done.add((work.bridge_id, work.code))
+                self._past.append((bridge, self._codes[work.code], year - self._start))
             if work.date > self._inspected[bridge]:
-                self._assumed.append((bridge, work, work.pk in known_to_run and year < self._request.start))
-        return done
+                self._assumed.append((bridge, work, work.pk in known_to_run and year < self._start))
 
-    def _approved(self) -> list[tuple[Any, ...]]:
-        """The early projects of the approved plans. Of two that cover a bridge, the later approval counts."""
-        found: dict[int, list[tuple[Any, ...]]] = {}
-        for plan in models.Plan.objects.approved() if self._request.from_approved else []:
-            until = plan.years[0] + plan.policy["assumptions"]["committed_years"]
-            covered = models.BridgePlan.objects.filter(plan=plan).values_list("bridge", flat=True)
-            own: dict[int, list[tuple[Any, ...]]] = {bridge: [] for bridge in covered if bridge not in found}
-            for project in plan.projects.filter(work=None):
-                if project.first_year < until and project.bridge_id in own:
-                    own[project.bridge_id].append(
-                        ("committed", project.bridge_id, project.action, project.year, project.payments)
-                    )
-            found |= own
-        return [each for projects in found.values() for each in projects]
-
-    def _add(
-        self, kind: Any, key: int, action: str | None, year: int | None, payments: list[float], done: set
-    ) -> bool:
-        """Returns whether it is a committed project that is assumed to be done."""
-        bridge, start, years = self._numbers.get(key), self._request.start, self._request.years
-        if bridge is None or (kind != "forbidden" and (key, action) in done):
-            return False
+    def _add(self, decision: Decision) -> None:
+        kind, key, action, year, payments = decision
+        if (bridge := self._numbers.get(key)) is None:
+            return
         if action and action not in self._codes:
-            raise Refused(
-                f"A committed or pinned project uses the treatment “{action}”, which no longer exists."
-            )
+            raise Refused(f"A pinned project uses the treatment “{action}”, which does not exist.")
         treatment = self._codes[action] if action else None
-        if year is None or start <= year < start + years:
-            self.rules.append(
-                Rule(kind, bridge, treatment, None if year is None else year - start, tuple(payments))
-            )
-        elif kind == "committed" and treatment is not None and year < start:
-            self._past.append((bridge, treatment, year - start))
-            if year >= int(self._inspected[bridge][:4] or 0):
+        if kind != "forbidden" and treatment is not None:
+            repeat_years = self._treatments[treatment].repeat_years
+            if self._done.get((bridge, treatment), -np.inf) + repeat_years > (year or self._start):
+                return  # The work history shows that it is done.
+
+        if year is None or self._start <= year < self._end:
+            self.rules.append(Rule(kind, bridge, treatment, year and year - self._start, tuple(payments)))
+        elif kind == "committed" and treatment is not None and year < self._start:
+            self._past.append((bridge, treatment, year - self._start))
+            if str(year) >= self._inspected[bridge][:4]:
                 self._assumed.append((bridge, self._treatments[treatment], False))
-                return True
-        elif kind != "forbidden" and year >= start + years:
-            if year - len(payments) + 1 < start + years:
-                raise Refused(
-                    f"A committed project is paid for from within the plan's years until {year}. Plan through {year}."
-                )
+                self._overdue += 1
+        elif kind != "forbidden" and year >= self._end:
+            if year - len(payments) + 1 < self._end:
+                raise Refused(f"A committed project's payments run past the plan's end. Plan through {year}.")
             self.rules.append(Rule("forbidden", bridge, treatment))  # It is kept for its own year.
-        return False
+
+
+def _approved_projects() -> list[Decision]:
+    """The early projects of approved plans. Of two plans that cover a bridge, the later approval counts."""
+    found: list[Decision] = []
+    covered: set[int] = set()
+    for plan in models.Plan.objects.approved():
+        until = plan.years[0] + plan.policy["assumptions"]["committed_years"]
+        found += [
+            Decision("committed", project.bridge_id, project.action, project.year, project.payments)
+            for project in plan.projects.filter(work=None)
+            if project.first_year < until and project.bridge_id not in covered
+        ]
+        covered.update(models.BridgePlan.objects.filter(plan=plan).values_list("bridge", flat=True))
+    return found

@@ -79,7 +79,7 @@ class Treatment(models.Model):
             raise ValidationError(f"There can be at most {MAX_TREATMENTS} treatments.")
 
     def for_engine(self) -> problem.Treatment:
-        own = {
+        own: dict[str, Any] = {
             "components": tuple(self.components),
             "renews": self.kind == self.Kind.REPLACEMENT,
             "slows": self.slows_pct / 100,

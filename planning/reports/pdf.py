@@ -77,8 +77,9 @@ def _data(plan: Plan) -> dict[str, Any]:
             f"The forecast: {' '.join(tested)}",
             f"Costs are in {policy['price_year']} prices, inflated by {assumed['inflation_pct']:g}% a year. "
             f"Benefits are discounted by {assumed['discount_pct']:g}% a year.",
-            "Decay with no work follows service lives that inspection records cannot confirm. The likely range "
-            "allows for decay 1.5 times faster or slower, for the forecast's tested error, and for chance.",
+            "Decay with no work follows service lives that inspection records cannot confirm. The likely "
+            "range allows for decay 1.5 times faster or slower, for the forecast's tested error, and for "
+            "chance.",
             *result["notes"],
         ],
     }

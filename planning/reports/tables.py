@@ -17,8 +17,8 @@ def plan_file(plan: Plan) -> pd.DataFrame:
     """A row for each project and year of spending. A project's benefit is on its last row."""
     rows = [
         (
-            project.bridge.number, year, project.action, cost, project.benefit if year == project.year else 0.0,
-            project.reason, project.bridge.agency,
+            project.bridge.number, year, project.action, cost,
+            project.benefit if year == project.year else 0.0, project.reason, project.bridge.agency,
         )
         for project in plan.projects.select_related("bridge")
         for year, cost in enumerate(project.payments, project.first_year)
@@ -40,9 +40,7 @@ def about(plan: Plan) -> dict[str, Any]:
         "Covers": f"{result['scope']} ({result['bridges']:,})",
         "Years": f"{plan.years[0]} to {plan.years[-1]}",
         "Strategy": plan.get_strategy_display(),
-        "Gap to the best": None
-        if result["gap_pct"] is None
-        else f"At most {result['gap_pct']:.2f}%",
+        "Gap to the best": None if result["gap_pct"] is None else f"At most {result['gap_pct']:.2f}%",
         "Inspected around": result["inspected_around"],
         "Made": f"{plan.finished_at:%Y-%m-%d}, by Spankeep {plan.version}, from forecast {plan.run_id}",
     }

@@ -66,7 +66,10 @@ def page(request: HttpRequest, pk: int) -> HttpResponse:
             }
         )
     own_courses = visible(ElementCourse, user).filter(bridge=pk)
-    courses = [*own_courses.filter(run=run).exclude(kind="generated"), *own_courses.filter(run=past_run, kind="generated")]
+    courses = [
+        *own_courses.filter(run=run).exclude(kind="generated"),
+        *own_courses.filter(run=past_run, kind="generated"),
+    ]
     context = {
         "elements": element_rows(visible(Element, user).filter(bridge=pk), courses, run),
         "profile": profile,

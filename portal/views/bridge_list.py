@@ -87,7 +87,7 @@ def page(request: HttpRequest) -> HttpResponse:
 
 
 def export(request: HttpRequest) -> FileResponse:
-    """The list as it is filtered and sorted, with every fact. It has no `date`, and so cannot pass for inspections."""
+    """The list as it is filtered and sorted, with every fact. With no date, it is no inspections table."""
     _, table, run = _listing(request)
     names = {"bridge__number": "bridge_id", "bridge__agency": "agency"}
     names |= {name: name for name in ("condition", "lowest", "inspected", *COMPONENTS, *FACTS)}

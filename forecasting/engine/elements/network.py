@@ -34,37 +34,62 @@ class ElementNetwork:
     """`records`: bridge, element, parent, date and quantities. `facts` and `factors`: as in History."""
 
     def __init__(self, records: pd.DataFrame, facts: pd.DataFrame, factors: pd.DataFrame) -> None:
-        records = records.assign(year=records["date"].str[:4].astype("int64")).sort_values([*IDENTITY, "date"])
+        records = records.assign(year=records["date"].str[:4].astype("int64")).sort_values(
+            [*IDENTITY, "date"]
+        )
         records = _without_repeats(records.drop_duplicates([*IDENTITY, "year"], keep="last"))
         records[STATES] = records[STATES].div(records[STATES].sum(axis=1), axis=0)
         records["key"] = records.groupby(IDENTITY).ngroup()
         self.elements = records.drop_duplicates("key", keep="last").set_index("key")[[*IDENTITY, "year"]]
         """By key. `current` is whether the bridge's latest element inspection lists it."""
-        self.elements["current"] = self.elements["year"] == self.elements.groupby("bridge")["year"].transform("max")
+        self.elements["current"] = self.elements["year"] == self.elements.groupby("bridge")["year"].transform(
+            "max"
+        )
         self._years, self._shares = records["year"].to_numpy(), records[STATES].to_numpy()
         self._starts = np.searchsorted(records["key"], np.arange(len(self.elements) + 1))
         self._paths = {number: path(rates) for number, rates in flow_rates(records).items()}
 
         ratings = pd.DataFrame(
-            {"bridge": records["key"], "component": "overall", "year": records["year"], "rating": health_index(self._shares).clip(0, 100)}
+            {
+                "bridge": records["key"],
+                "component": "overall",
+                "year": records["year"],
+                "rating": health_index(self._shares).clip(0, 100),
+            }
         )
         own = self.elements[["bridge", "element"]].reset_index().merge(facts, on="bridge")
-        materials = {number: "" if number in PROTECTIVE_SYSTEMS else name_and_unit(number)[0].split()[0] for number in self._paths}
-        own = own.assign(bridge=own["key"], design="element " + own["element"].astype(str), material=own["element"].map(materials))
+        materials = {
+            number: "" if number in PROTECTIVE_SYSTEMS else name_and_unit(number)[0].split()[0]
+            for number in self._paths
+        }
+        own = own.assign(
+            bridge=own["key"],
+            design="element " + own["element"].astype(str),
+            material=own["element"].map(materials),
+        )
         self.history = History(HEALTH, ratings.reset_index(drop=True), own[facts.columns], factors=factors)
 
     def futures(self, outlooks: Outlooks, chances: NDArray) -> Iterator[Course]:
         """From each element's last record on, for one of the two outlooks' `chances`."""
-        for key, last_year, own in zip(outlooks.series["bridge"], outlooks.series["last_year"], chances, strict=True):
+        for key, last_year, own in zip(
+            outlooks.series["bridge"], outlooks.series["last_year"], chances, strict=True
+        ):
             own = own[last_year - outlooks.first_year :]
-            yield Course(key, list(range(last_year, last_year + len(own))), self._figures(key, own, self._starts[key + 1] - 1))
+            yield Course(
+                key,
+                list(range(last_year, last_year + len(own))),
+                self._figures(key, own, self._starts[key + 1] - 1),
+            )
 
     def pasts(self, past: Past) -> Iterator[Course]:
         """A generated year takes its shares from the last record before it, or else the first after."""
         for key, rows in past.rows.reset_index(drop=True).groupby("bridge"):
             first, end = self._starts[key : key + 2]
             anchors = first + (np.searchsorted(self._years[first:end], rows["year"]) - 1).clip(0)
-            parts = [self._figures(key, past.chances[rows.index[anchors == each]], each) for each in np.unique(anchors)]
+            parts = [
+                self._figures(key, past.chances[rows.index[anchors == each]], each)
+                for each in np.unique(anchors)
+            ]
             yield Course(key, rows["year"].tolist(), np.concatenate(parts), bool(rows["passed"].all()))
 
     def _figures(self, key: int, chances: NDArray, record: int) -> NDArray:

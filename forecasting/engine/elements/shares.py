@@ -13,7 +13,7 @@ from inspections.elements.catalogue import STATES, health_index
 
 ASSUMED_RATES = np.array([0.04, 0.02, 0.01])
 """Yearly flows out of states 1, 2 and 3, set by judgement."""
-PRIOR_YEARS = 5.0
+PRIOR_YEARS = 2.0
 PATH_STEPS = 160
 NEW = np.array([1.0, 0, 0, 0])
 
@@ -31,7 +31,10 @@ def flow_rates(records: pd.DataFrame) -> dict[int, NDArray]:
         return (flow[rows].clip(0).sum(0) + PRIOR_YEARS * prior) / (exposure[rows].sum(0) + PRIOR_YEARS)
 
     pooled = estimate(usable, ASSUMED_RATES)
-    return {number: estimate(usable & (records["element"] == number).to_numpy(), pooled) for number in records["element"].unique()}
+    return {
+        number: estimate(usable & (records["element"] == number).to_numpy(), pooled)
+        for number in records["element"].unique()
+    }
 
 
 def path(rates: NDArray) -> NDArray:
@@ -48,7 +51,7 @@ def shares_by_health(known: NDArray, decay: NDArray) -> NDArray:
     The whole number nearest its own index stands for the known shares themselves.
     """
     states = np.r_[known @ decay[::-1], [NEW]]
-    health, own = np.maximum.accumulate(health_index(states)), health_index(known)
+    health, own = np.maximum.accumulate(health_index(states)), float(health_index(known))
     wanted = np.arange(101.0)
     wanted[round(own)] = own
     return np.stack([np.interp(wanted, health, column) for column in states.T], axis=1)

@@ -30,5 +30,7 @@ class Command(BaseCommand):
         if out:
             self.say(f"Wrote {write_table(generated_table(run, series), out):,} generated rows to {out}.")
         if elements_out:
-            rows = write_table(elements_table(run, ElementCourse.objects.all(), "generated", run.through), elements_out)
+            rows = write_table(
+                elements_table(run, ElementCourse.objects.all(), "generated", run.through), elements_out
+            )
             self.say(f"Wrote {rows:,} rows of elements to {elements_out}.")

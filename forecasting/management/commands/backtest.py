@@ -20,7 +20,10 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         run = Run.objects.get(pk=self.run_job("backtest", validated(BacktestForm(options))).result["run"])
-        found = [{"scale": fit.scale_id, "simulated": run.simulated} | fit.backtest for fit in run.fits.all()]
+        found: list[dict[str, Any]] = [
+            {"scale": fit.scale_id, "simulated": run.simulated} | (fit.backtest or {})
+            for fit in run.fits.all()
+        ]
         if run.elements:
             found.append({"scale": "elements", "simulated": run.simulated} | run.elements["backtest"])
         if options["json"]:

@@ -29,7 +29,9 @@ class Command(BaseCommand):
         add_out_option(parser)
         parser.add_argument("--elements-out", type=Path, metavar="FILE", help="the same for elements")
 
-    def handle(self, *args: Any, outlook: str, out: Path | None, elements_out: Path | None, **options: Any) -> None:
+    def handle(
+        self, *args: Any, outlook: str, out: Path | None, elements_out: Path | None, **options: Any
+    ) -> None:
         check_writable(elements_out)
         params = validated(ForecastForm(options))
         run = Run.objects.get(pk=self.run_job("forecast", params).result["run"])
@@ -42,5 +44,7 @@ class Command(BaseCommand):
             rows = write_table(forecast_table(run, SeriesForecast.objects.all(), outlook, through), out)
             self.say(f"Wrote {rows:,} rows to {out}.")
         if elements_out:
-            rows = write_table(elements_table(run, ElementCourse.objects.all(), outlook, through), elements_out)
+            rows = write_table(
+                elements_table(run, ElementCourse.objects.all(), outlook, through), elements_out
+            )
             self.say(f"Wrote {rows:,} rows of elements to {elements_out}.")

@@ -22,7 +22,8 @@ class Command(BaseCommand):
             return
         self.say(
             f"{found['bridges']:,} {'simulated ' * found['simulated']}bridges in service "
-            f"({found['unrated']:,} not rated), {found['retired']:,} retired, {found['inspections']:,} inspections"
+            f"({found['unrated']:,} not rated), {found['retired']:,} retired, "
+            f"{found['inspections']:,} inspections"
         )
         shares = {name: found[f"{name}_deck_area_pct"] for name in CLASSES}
         rows = [

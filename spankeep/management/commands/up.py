@@ -22,7 +22,7 @@ from spankeep.supervisor import Supervisor
 
 
 class Command(BaseCommand):
-    help = "Start the portal, the workers and the scheduler. Files are imported first, then forecast and planned."
+    help = "Start the portal, the workers and the scheduler. Files are imported, forecast and planned."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("files", nargs="*", type=Path, metavar="FILE")

@@ -1,0 +1,45 @@
+import os
+from pathlib import Path
+
+import pytest
+from django.core.cache import cache
+from hypothesis import settings as hypothesis_settings
+
+from tests.helpers import Commands, network_table
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture
+def shared():
+    """The folder of public sample files, which is no part of the project."""
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("The sample files are not in ../shared.")
+    return folder
+
+
+@pytest.fixture
+def run(db, settings, tmp_path):
+    """Runs commands on an empty store."""
+    settings.MEDIA_ROOT = tmp_path / "files"
+    cache.clear()
+    return Commands(tmp_path)
+
+
+@pytest.fixture
+def network(run):
+    """Forty made-up bridges with a forecast."""
+    run.load(network_table())
+    run("forecast", "--model", "markov", "--no-bpm")
+    return run
+
+
+@pytest.fixture
+def staff(client, django_user_model):
+    """A client that is logged in."""
+    client.user = django_user_model.objects.create_superuser("admin", "admin@example.org")
+    client.force_login(client.user)
+    return client

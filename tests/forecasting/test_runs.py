@@ -1,0 +1,218 @@
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import pandas as pd
+import pytest
+from django.core.management import CommandError
+from django.db import transaction
+from django.utils import timezone
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from assets.models import RatingScale
+from core import jobs
+from core.models import Job, Revision
+from forecasting.distributions import pack, unpack
+from forecasting.engine import pipeline
+from forecasting.engine.joint import lowest
+from forecasting.loading import networks
+from forecasting.models import BridgeForecast, Run, Schedule, ServiceLife, Surprise
+from forecasting.running import storing
+from inspections.models import Inspection
+from tests.helpers import THIS_YEAR, network_table, work_off
+
+QUICK = "forecast", "--model", "markov", "--no-bpm"
+SERIES = ["bridge_id", "component"]
+
+
+@given(arrays(float, (3, 10), elements=st.floats(1e-9, 1)))
+def test_stored_chances_sum_to_one_and_stay_close(weights):
+    chances = weights / weights.sum(1, keepdims=True)
+    stored = unpack(pack(chances), 10)
+    assert stored.sum(1) == pytest.approx(1, abs=1e-12)
+    assert np.abs(stored - chances).max() <= 2.001e-5
+
+
+def test_a_bridge_is_poor_less_often_than_if_its_components_fell_apart():
+    poor = lowest(np.array([[0.2, 0.8]] * 3), np.array([0]), 1.5)[0, 0]
+    assert 0.2 < poor < 1 - 0.8**3
+
+
+def test_the_default_forecast_covers_every_year_after_each_record(run):
+    run.load(network_table() + "old,2005,,,,,,,,,,,6,6,6,\n")
+    table = run.numbers("forecast")
+    years = table.groupby(SERIES)["year"].agg(["min", "max", "count"])
+    assert years.loc["old", "deck"].tolist() == [2006, THIS_YEAR + 30, THIS_YEAR + 30 - 2005]
+    assert years.loc["B004", "culvert"].tolist() == [THIS_YEAR, THIS_YEAR + 30, 31]
+    chances = table[[f"p_{rating}" for rating in range(10)]]
+    assert chances.sum(axis=1).to_numpy() == pytest.approx(1)
+    assert table["mean"].to_numpy() == pytest.approx(chances @ np.arange(10), abs=1e-4)
+    assert set(table["source"]) == {"forecast"}
+    assert Run.objects.get().fits.get().backtest["cases"] > 0
+
+
+def test_no_work_never_improves_and_follows_the_agencys_service_lives(network):
+    def mean_of_decks():
+        table = network.numbers(*QUICK, "--outlook", "no-work")
+        assert (table.groupby(SERIES)["mean"].diff().dropna() <= 0).all()
+        return table.query("component == 'deck'")["mean"].mean()
+
+    usual = mean_of_decks()
+    ServiceLife.objects.create(component="deck", material="other", years=10)
+    assert mean_of_decks() < usual - 1
+
+
+def test_the_order_of_imports_cannot_change_a_forecast(run):
+    header, *rows = network_table(12).splitlines()
+    halves, results = ["\n".join([header, *part]) for part in (rows[:30], rows[30:])], []
+    for order in halves, halves[::-1]:
+        with transaction.atomic():
+            for half in order:
+                run.load(half)
+            results.append(run.table("forecast", "--model", "tdnn", "--seed", 3, "--through", THIS_YEAR + 2))
+            transaction.set_rollback(True)
+    pd.testing.assert_frame_equal(*results)
+
+
+def test_scales_share_a_run_and_retired_or_vanished_things_leave_it(run):
+    RatingScale.objects.create(name="five", title="Five", best=1, worst=5, good=2, fair=3, critical=5)
+    rows = [
+        "a,2020,nbi,7,7,",
+        "a,2022,nbi,N,7,",
+        "b,2020,bci,71.5,,",
+        "c,2020,five,2,,",
+        "gone,2020,nbi,7,7,2021",
+        "new,2022,nbi,,,",
+    ]
+    run.load("\n".join(["bridge_id,year,scale,deck,substructure,year_retired", *rows]))
+    table = run.numbers(*QUICK, "--outlook", "no-work", "--through", 2040)
+    assert table.groupby("bridge_id")["component"].nunique().to_dict() == {"a": 1, "b": 1, "c": 1, "new": 3}
+    assert table.filter(regex=r"^p_\d").sum(axis=1).to_numpy() == pytest.approx(1)
+    last = table.groupby("bridge_id")["mean"].last()
+    assert last["b"] < 71
+    assert last["c"] > 2
+    assert run.json("plan", "--budget", "1M")["bridges"] == 4
+
+
+def test_generated_history_is_marked_and_kept_apart_from_inspections(run):
+    run.load(network_table(last_year=2020) + "young,2020,,2017,,,,,,,,,8,8,8,\n")
+    inspections = Inspection.objects.count()
+    table = run.numbers("backfill", "--from", 2010)
+    years = table.query("component == 'deck'").groupby("bridge_id")["year"].agg(list)
+    assert years["B002"] == [2010, 2011, 2013, 2015, 2017, 2019]
+    assert years["young"] == [2017, 2018, 2019]
+    assert set(table["source"]) == {"generated"}
+    assert set(table["check"]) <= {"passed", "failed"}
+    assert Inspection.objects.count() == inspections
+
+
+def test_a_backtest_scores_every_model_or_says_that_it_cannot(run):
+    run.load("bridge_id,year,deck\na,2020,7\n")
+    assert run.json("backtest")["models"] == {}
+    run.load(network_table(last_year=2020))
+    found = run.json("backtest", "--cutoff", 2016)
+    assert found["cutoffs"] == [2016]
+    assert set(found["models"]) == {"best", "tdnn", "tdnn_no_bpm", "arima", "markov", "persistence"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["forecast"], "no bridges yet"),
+        (["forecast", "--through", 9999], "--through"),
+        (["forecast", "--seed", -1], "--seed"),
+        (["backfill", "--out", "/no/such/x.csv"], "Cannot write"),
+    ],
+)
+def test_bad_input_gets_a_plain_message(run, arguments, message):
+    with pytest.raises(CommandError, match=message):
+        run(*arguments)
+
+
+def test_a_factor_table_reaches_the_bridges_of_its_region(run):
+    run.load("bridge_id,agency,year,deck\na,MD,2020,7\nb,Lakeshire,2020,7\n")
+    table = "State;Year;Population;Frost days\nMaryland;2019;6.000.000;80,5\nlakeshire;2019;1200;\nOH;2019;5;5\nMD;soon;1;1\n"
+    result = run.load(table)
+    assert (result["factor_values_created"], result["rejected"]) == (5, 1)
+    assert not run.load(table)["changed"]
+    (network,) = networks(Revision.latest())
+    assert network.history.factors.to_numpy().tolist() == [
+        ["Lakeshire", 2019, "population", 1200], ["MD", 2019, "frost_days", 80.5], ["MD", 2019, "population", 6e6],
+    ]  # fmt: skip
+
+
+def test_a_run_lists_the_changed_outlooks_and_the_unexpected_ratings(network, staff):
+    last = Inspection.objects.live().filter(bridge__number="B004").latest("date").culvert
+    network.load(f"bridge_id,year,deck,culvert\nB007,{THIS_YEAR},1,\nB004,{THIS_YEAR},,{last}\n")
+    assert Run.objects.get().is_stale
+    network(*QUICK)
+    assert list(Surprise.objects.values_list("bridge__number", "component", "rating")) == [
+        ("B007", "deck", 1)
+    ]
+    assert BridgeForecast.objects.exclude(change=None).latest("change").bridge.number == "B007"
+    assert "B007" in staff.get(Run.objects.forecasts().first().get_absolute_url()).text
+    staff.post("/runs/review/", {"reviewed": Surprise.objects.get().pk})
+    assert Surprise.objects.get().reviewed_by == staff.user
+
+
+def test_a_failed_run_leaves_the_last_in_force_and_tells_its_owner(
+    network, staff, monkeypatch, mailoutbox, django_capture_on_commit_callbacks
+):
+    good = Run.objects.get()
+    monkeypatch.setattr(storing, "compare", lambda *_: 1 / 0)
+    job = jobs.submit("forecast", {"model": "markov", "bpm": False}, staff.user)
+    with django_capture_on_commit_callbacks(execute=True):
+        jobs.execute(job.pk)
+    assert Run.objects.get() == good
+    assert [path.name for path in (network.folder / "files/runs").iterdir()] == [str(good.pk)]
+    assert mailoutbox[0].to == ["admin@example.org"]
+    assert f"{good} of" in mailoutbox[0].body
+    assert f"{job} failed" in staff.get("/").text
+    staff.get(job.get_absolute_url())
+    assert f"{job} failed" not in staff.get("/").text
+
+
+def test_stored_models_give_the_runs_forecast_again(run):
+    run.load(network_table(10))
+    table = run.numbers("forecast", "--model", "tdnn", "--through", THIS_YEAR)
+    (network,) = networks(Revision.latest())
+    folder = run.folder / "files" / Run.objects.get().fits.get().folder
+    again = pipeline.Trained.load(folder, network.history).outlooks(np.arange(10), THIS_YEAR)
+    assert again.upkeep[:, -1] @ np.arange(10) == pytest.approx(table["mean"].to_numpy(), abs=1e-3)
+
+
+def test_new_data_starts_one_forecast_and_that_one_plan(run):
+    Schedule.objects.update(model="markov")
+    run.load(network_table(5))
+    for _ in range(2):
+        jobs.ticked.send(None)
+    work_off()
+    jobs.ticked.send(None)
+    assert list(Job.objects.order_by("pk").values_list("kind", flat=True)) == ["import", "forecast", "plan"]
+
+
+@pytest.mark.parametrize(
+    ("frequency", "expected"),
+    [("daily", (2026, 3, 5)), ("weekly", (2026, 3, 9)), ("monthly", (2026, 4, 1))],
+)
+def test_a_schedules_next_time(frequency, expected):
+    wednesday_noon = datetime(2026, 3, 4, 12, tzinfo=UTC)
+    assert Schedule(frequency=frequency, weekday=0, hour=2).next_after(wednesday_noon) == datetime(
+        *expected, 2, tzinfo=UTC
+    )
+
+
+def test_a_missed_schedule_is_made_up_once(network, staff):
+    Schedule.objects.all().delete()
+    staff.post(
+        "/schedules/", {"frequency": "daily", "weekday": 0, "hour": 2, "model": "arima", "enabled": "on"}
+    )
+    jobs.ticked.send(None)
+    assert not Job.objects.filter(kind="forecast", state="queued").exists()
+    Schedule.objects.update(next_at=timezone.now() - timedelta(days=9))
+    for _ in range(2):
+        jobs.ticked.send(None)
+    job = Job.objects.get(kind="forecast", state="queued")
+    assert (job.params, job.created_by) == ({"model": "arima"}, staff.user)
+    assert Schedule.objects.get().next_at > timezone.now()

@@ -1,0 +1,105 @@
+import pandas as pd
+import pytest
+from django.core.management import CommandError
+
+from inspections.models import Inspection, Profile
+from tests.helpers import fhwa_file
+
+
+def profile(number):
+    return Profile.objects.live().get(bridge__number=number)
+
+
+def test_a_row_becomes_a_bridge_in_words_and_metres(run):
+    result = run.load(fhwa_file({"id": "  0176 ", "carries": "'O'NEAL ROAD   '", "crosses": "'84\" PIPE'"}))
+    found = profile("0176")
+    assert (found.bridge.agency, found.title) == ("DE", "O'NEAL ROAD over 84\" PIPE")
+    assert (found.latitude, found.longitude) == pytest.approx((39.158333, -75.525))
+    assert (found.deck_area_m2, found.inspected, found.lowest, found.condition) == (210, "2021-06", 6, "fair")
+    assert result["files"][0]["year"] == 2021
+
+
+def test_n_is_neither_zero_nor_missing(run):
+    culvert = {"deck": "N", "superstructure": "n", "substructure": "N", "width_m": 0}
+    run.load(fhwa_file({"id": "zero", **culvert, "culvert": 0}, {"id": "none", **culvert}))
+    assert (profile("zero").condition, profile("zero").deck, profile("zero").deck_area_m2) == (
+        "poor",
+        None,
+        160,
+    )
+    assert Inspection.objects.values_list("superstructure", "culvert", "overall").get() == ("N", "0", "")
+    assert (profile("none").condition, profile("none").inspections) == ("", 0)
+
+
+@pytest.mark.parametrize(
+    "position", [("0", "0"), ("", ""), ("39128000", "075313000"), ("75313000", "039093000"), ("x", "1")]
+)
+def test_a_bad_coordinate_costs_the_place_on_the_map_not_the_record(run, position):
+    assert run.load(fhwa_file({"id": "a", "lat_016": position[0], "long_017": position[1]}))["rejected"] == 0
+    assert (profile("a").latitude, profile("a").longitude, profile("a").lowest) == (None, None, 6)
+
+
+def test_guam_lies_east(run):
+    run.load(fhwa_file({"id": "a", "state": 66, "lat_016": "13280000", "long_017": "144421442"}))
+    assert profile("a").longitude == pytest.approx(144.704, abs=1e-3)
+
+
+def test_each_rejected_row_has_its_line_column_and_cause(run):
+    rows = [
+        {"id": "a", "date": 619},
+        {"id": "a"},
+        {"id": "a", "record_type_005a": 2},
+        {"id": "b", "deck": "X"},
+        {"id": "c", "state": 99},
+        {"id": ""},
+        {"id": "d", "carries": "'A, B'"},
+    ]
+    result = run.load(fhwa_file(*rows))
+    assert [result[name] for name in ("rows", "bridges_created", "skipped", "rejected")] == [7, 1, 1, 5]
+    assert [(each["line"], each["column"]) for each in result["rejections"]] == [
+        (2, "STRUCTURE_NUMBER_008"), (5, "DECK_COND_058"), (6, "STATE_CODE_001"), (7, "STRUCTURE_NUMBER_008"), (8, ""),
+    ]  # fmt: skip
+    assert "line 3" in result["rejections"][0]["cause"]
+
+
+def test_a_missing_or_future_date_falls_back_to_the_files_year(run):
+    usual = [{"id": index, "date": 1021} for index in range(40)]
+    result = run.load(fhwa_file(*usual, {"id": "blank", "date": ""}, {"id": "late", "date": 723}))
+    assert profile("blank").inspected == profile("late").inspected == "2022"
+    assert sum("dated 2022" in note["cause"] for note in result["notes"]) == 2
+
+
+def test_a_file_with_no_dates_needs_its_year(run):
+    with pytest.raises(CommandError, match="State the year"):
+        run.load(fhwa_file({"id": "a", "date": ""}))
+    assert run.load(fhwa_file({"id": "a", "date": ""}), "--year", 2010)["inspections_created"] == 1
+
+
+def test_every_state_file_agrees_with_the_published_totals(run, shared):
+    totals = pd.read_csv(shared / "data/nbi-2022/totals.csv").set_index("state")
+    result = run.json("import_data", *(shared / "data/nbi-2022").glob("??22.txt"))
+    assert (result["rows"], result["rejected"]) == (totals["rows"].sum(), 0)
+    assert {file["year"] for file in result["files"]} == {2022}
+    stored = pd.DataFrame(Profile.objects.live().values("bridge__agency", "condition", "deck_area_m2"))
+    counts = pd.crosstab(stored["bridge__agency"], stored["condition"])
+    assert counts.to_dict() == totals[["good", "fair", "poor"]].to_dict()
+    areas = stored.groupby("bridge__agency")["deck_area_m2"].sum()
+    assert areas.to_dict() == pytest.approx(totals["deck_area_m2"].to_dict(), rel=1e-6)
+    share = 100 * totals["poor_deck_area_m2"].sum() / totals["deck_area_m2"].sum()
+    assert run.json("summary")["poor_deck_area_pct"] == pytest.approx(share, abs=1e-3)
+
+
+def test_every_layout_imports_and_excerpts_retire_nothing(run, shared):
+    result = run.json("import_data", *(shared / "data/nbi-layouts").iterdir())
+    assert [file["year"] for file in result["files"]] == [1992, 2010, 2016, 2017, 2025]
+    assert (result["rows"], result["rejected"], run.json("summary")["retired"]) == (1500, 0, 0)
+
+
+def test_two_maryland_files_make_one_history(run, shared):
+    result = run.json("import_data", *(shared / "benchmarks/maryland-2017/import").iterdir())
+    assert [result[name] for name in ("bridges_created", "skipped", "rejected")] == [
+        5146 + 5335 - 5007,
+        1106,
+        3,
+    ]
+    assert run.json("summary")["bridges"] == 5335

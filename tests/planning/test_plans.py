@@ -1,0 +1,238 @@
+from datetime import date
+
+import pytest
+from django.core.management import CommandError
+from hypothesis import given
+from hypothesis import strategies as st
+from python_calamine import CalamineWorkbook
+
+from forecasting.models import Run
+from inspections.models import Work
+from planning.models import BridgePlan, Plan, Rule, Treatment
+from planning.request import amount, year_amounts
+from tests.helpers import THIS_YEAR, network_table, work_off
+
+START = THIS_YEAR + 1
+FORM = {
+    "budget": "$600,000",
+    "start": START,
+    "years": 8,
+    "strategy": "optimal",
+    "question": "plan",
+    "from_approved": "on",
+}
+FORM |= {"pot-TOTAL_FORMS": 1, "pot-INITIAL_FORMS": 0}
+
+
+def newest():
+    return Plan.objects.scenarios().first()
+
+
+def ask(client, **changes):
+    assert client.post("/plans/new/", FORM | changes).status_code == 302
+    work_off()
+    return newest()
+
+
+@given(st.integers(0, 10**12))
+def test_an_amount_reads_with_or_without_marks(dollars):
+    assert amount(f"${dollars:,}") == amount(str(dollars)) == dollars
+
+
+def test_amounts_as_people_type_them():
+    assert [amount(text) for text in ("25M", "2.5e7", "$25 million", "25_000k")] == [25e6] * 4
+    assert year_amounts("2028: 1,500,000\n2030-2031 = 2M") == {"2028": 1.5e6, "2030": 2e6, "2031": 2e6}
+
+
+@pytest.mark.parametrize("strategy", ["optimal", "benefit-cost", "worst-first"])
+def test_the_plan_file_adds_up_to_the_json(network, strategy):
+    result = network.json(
+        "plan", "--budget", 400_000, "--strategy", strategy, "--out", network.folder / "plan.csv"
+    )
+    rows = network.numbers("plan", "--budget", 400_000, "--strategy", strategy)
+    assert [year["year"] for year in result["years"]] == list(range(START, START + 20))
+    for year in result["years"]:
+        assert (
+            rows.loc[rows["year"] == year["year"], "cost"].sum() == year["spent"] <= year["budget"] == 400_000
+        )
+    assert rows["benefit"].sum() == pytest.approx(result["benefit"])
+    assert result["benefit"] > 0
+    assert (result["bound"] >= result["benefit"]) if strategy == "optimal" else result["bound"] is None
+    assert "safety rule" in rows.query("bridge_id == 'B000'")["reason"].iloc[0]
+    assert result["closed"] == ["B001"]
+    assert rows["reason"].str.contains("chance of being poor").all()
+    assert (
+        BridgePlan.objects.filter(plan=newest()).exclude(left_out="").count()
+        == 40 - rows["bridge_id"].nunique()
+    )
+
+
+def test_a_zero_budget_gives_the_no_work_forecast(network):
+    result = network.json("plan", "--budget", 0, "--start", THIS_YEAR)
+    no_work = Run.objects.get().network["no_work"]
+    expected = {
+        year: 100 * areas[2] / sum(areas)
+        for year, areas in zip(no_work["years"], no_work["area"], strict=True)
+    }
+    for year in result["years"]:
+        assert year["poor_deck_area_pct"] == pytest.approx(expected[year["year"]], abs=0.01)
+    assert (result["benefit"], result["unfunded"]) == (0, ["B000"])
+
+
+def test_a_plan_makes_the_forecast_if_there_is_none(run):
+    run.load("bridge_id,year,overall\na,2020,65\n", "--scale", "bci")
+    result = run.json("plan", "--budget", "5M", "--years", 5)
+    assert result["benefit"] > 0
+    assert "500 m² is assumed" in result["notes"][0]
+
+
+def test_scope_pots_and_yearly_budgets(network):
+    options = "--budget", 0, "--years", 4, "--owner", "state highway agency", "--pot", "300k:nhs=yes"
+    result = network.json("plan", *options, "--year-budgets", f"{START + 3}: 1M")
+    assert (result["bridges"], [year["budget"] for year in result["years"]]) == (30, [3e5, 3e5, 3e5, 1.3e6])
+    early = [project for project in newest().projects.all() if project.first_year < START + 3]
+    assert early
+    assert all(int(project.bridge.number[1:]) % 2 for project in early)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--budget", "lots"], "not an amount"),
+        (["--budget=-5"], "not between 0"),
+        (["--years", 0], "from 1 to 40 years"),
+        (["--only", "colour=red"], "no filter named colour"),
+        (["--only", "nhs"], "no value"),
+        (["--owner", "99"], "No bridge has owner 99"),
+        (["--year-budgets", "1999: 1M"], "1999 is not one of the plan's years"),
+        (["--start", 2150], "The forecast ends in"),
+    ],
+)
+def test_bad_input_gets_a_plain_message(network, options, message):
+    with pytest.raises(CommandError, match=message):
+        network("plan", "--budget", "1M", *options)
+
+
+def test_an_imported_programme_is_kept_to_the_dollar(network):
+    rows = [
+        f"B002;{START};Replacement;$100.000;",
+        f"B002;{START + 1};replacement;250.000,50;",
+        "B003;;;;Forbidden",
+        f"B999;{START};deck;;",
+        f"B005;{START};paint;;",
+    ]
+    content = "\n".join(["Bridge ID;Year;Action;Cost;Rule", *rows])
+    result = network.load(content)
+    assert (result["rules"], [each["column"] for each in result["rejections"]]) == (
+        2,
+        ["Bridge ID", "Action"],
+    )
+    assert not network.load(content)["changed"]
+    assert not Run.objects.get().is_stale
+    plan = network.numbers("plan", "--budget", "2M")
+    assert plan.query("bridge_id == 'B002'")[["year", "action", "cost"]][:2].to_numpy().tolist() == [
+        [START, "replacement", 100_000],
+        [START + 1, "replacement", 250_001],
+    ]
+    assert "B003" not in set(plan["bridge_id"])
+    with pytest.raises(CommandError, match=r"committed replacement on bridge B002 .* needs \$250,001"):
+        network("plan", "--budget", "200k")
+
+
+def test_edited_costs_reach_new_plans_and_leave_old_ones(network, staff):
+    network("plan", "--budget", "1M", "--years", 3)
+    old, treatment = newest(), Treatment.objects.get(code="preservation")
+    values = staff.get(f"/treatments/{treatment.pk}/").context["form"].initial
+    assert (
+        staff.post(
+            f"/treatments/{treatment.pk}/", values | {"unit_cost": 0, "minimum_cost": 1000}
+        ).status_code
+        == 302
+    )
+    network("plan", "--budget", "1M", "--years", 3)
+    assert set(
+        newest().projects.filter(action="preservation", year=START).values_list("cost", flat=True)
+    ) == {1030}
+    assert old.projects.filter(action="preservation").first().cost > 20_000
+    assert not Treatment.objects.get(code="preservation").assumed
+
+
+def test_the_three_questions_also_answer_for_faster_decay(network, staff):
+    plan = ask(staff, owners=["01"], **{"pot-0-filter": "district=North", "pot-0-amount": "50k"})
+    assert (plan.result["bridges"], plan.last["budget"]) == (30, 650_000)
+    assert plan.faster.last["poor_deck_area_pct"] > plan.last["poor_deck_area_pct"]
+
+    plan = ask(staff, question="curve", strategy="benefit-cost")
+    poor = [point["poor_pct"][-1] for point in plan.result["curve"]["points"]]
+    assert poor[0] > poor[-1]
+    assert "Decay 50% faster" in staff.get(plan.get_absolute_url()).text
+
+    target = round((poor[0] + poor[-1]) / 2, 1)
+    plan = ask(staff, question="target", strategy="benefit-cost", target_pct=target, target_measure="area")
+    assert plan.last["poor_deck_area_pct"] <= target
+    assert 0 < plan.request["budget"] < plan.faster.request["budget"]
+    assert "is the least budget" in staff.get(plan.get_absolute_url()).text
+
+
+def test_a_moved_project_is_solved_into_a_new_plan(network, staff):
+    plan = ask(staff)
+    moved, dropped = plan.projects.filter(basis="chosen", action="preservation", year=START)[:2]
+    staff.post(f"/plans/projects/{moved.pk}/pin/", {"kind": "forced", "year": START + 2})
+    staff.post(f"/plans/projects/{dropped.pk}/pin/", {"kind": "forbidden"})
+    assert "not solved" in staff.post(f"/plans/{plan.pk}/approve/", follow=True).text
+    staff.post(f"/plans/{plan.pk}/solve/")
+    work_off()
+    projects = newest().projects.filter(action="preservation")
+    assert projects.filter(bridge=moved.bridge).values_list("year", "basis").first() == (START + 2, "forced")
+    assert not projects.filter(bridge=dropped.bridge).exists()
+    assert plan.projects.get(pk=moved.pk).year == START
+
+
+def test_next_years_plan_starts_from_the_approved_plan_and_the_work_done(network, staff):
+    plan = ask(staff, start=THIS_YEAR, budget="2M")
+    staff.post(f"/plans/{plan.pk}/approve/")
+    cure = plan.projects.filter(bridge__number="B000").first()
+    assert "frozen" in staff.post(f"/plans/{plan.pk}/delete/", follow=True).text
+    staff.post(f"/plans/projects/{cure.pk}/", {"finished": date.today(), "cost": "400k"})
+    assert Work.objects.live().values_list("code", "cost").get() == (cure.action, 400_000)
+    assert "Effect assumed until the next inspection" in staff.get(cure.bridge.get_absolute_url()).text
+
+    forecast = network.numbers("forecast", "--model", "markov", "--no-bpm", "--outlook", "no-work")
+    assert forecast.query("bridge_id == 'B000' and component == 'superstructure'")["mean"].iloc[0] >= 7
+    following = ask(staff, budget="2M")
+    assert not following.projects.filter(basis="safety").exists()
+    kept = {
+        (each.bridge_id, each.year, each.cost)
+        for each in plan.projects.exclude(pk=cure.pk)
+        if START <= each.first_year < THIS_YEAR + 4
+    }
+    assert kept
+    assert kept <= set(following.projects.filter(basis="committed").values_list("bridge", "year", "cost"))
+
+    staff.post(f"/plans/projects/{cure.pk}/not-done/")
+    assert not Work.objects.live().exists()
+
+
+def test_a_rule_is_added_by_the_bridges_number(network, staff):
+    values = {
+        "kind": "forced",
+        "bridge_id": "B001",
+        "treatment": Treatment.objects.get(code="replacement").pk,
+    }
+    assert "no such bridge" in staff.post("/commitments/", values | {"bridge_id": "x"}).text
+    staff.post("/commitments/", values)
+    assert Rule.objects.get().bridge.number == "B001"
+    assert network.json("plan", "--budget", "3M")["closed"] == []
+
+
+def test_reports_keep_users_text_as_text(run):
+    text = '=1+1 #panic("x") $*<b>'
+    run.load(network_table(6).replace("Bridge 0", '"' + text.replace('"', '""') + '"'))
+    run("forecast", "--model", "markov", "--no-bpm")
+    for suffix in "pdf", "xlsx":
+        run("plan", "--budget", "3M", "--name", text, "--report", run.folder / f"plan.{suffix}")
+    assert (run.folder / "plan.pdf").read_bytes().startswith(b"%PDF")
+    book = CalamineWorkbook.from_path(run.folder / "plan.xlsx", load_merged_cells=False)
+    header, *rows = book.get_sheet_by_name("Programme").to_python()
+    assert text in [row[header.index("Description")] for row in rows]
+    assert sum(row[header.index("Cost ($)")] for row in rows) == newest().result["spent"]

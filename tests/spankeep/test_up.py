@@ -1,0 +1,109 @@
+import json
+import re
+import signal
+import sqlite3
+from contextlib import closing
+from urllib.request import urlopen
+
+from playwright.sync_api import expect
+
+from tests.helpers import THIS_YEAR, network_table
+
+
+def job_states(spankeep):
+    with closing(sqlite3.connect(spankeep.home / "spankeep.sqlite3", timeout=30)) as database:
+        return dict(database.execute("SELECT kind, state FROM core_job"))
+
+
+def legend(page, name):
+    return page.locator(".legendtext", has_text=name).first
+
+
+def upload_and_read(spankeep, page):
+    """From the empty portal to a forecast and a plan, through the real workers."""
+    (spankeep.folder / "inspections.csv").write_text(network_table())
+    spankeep.up()
+    spankeep.log_in(page)
+    page.get_by_role("link", name="Import your bridges").click()
+    page.get_by_label("Files").set_input_files(spankeep.folder / "inspections.csv")
+    page.get_by_role("button", name="Import", exact=True).click()
+    page.get_by_role("link", name="Go to the dashboard").click()
+    expect(legend(page, "With the plan")).to_be_visible()
+    expect(page.locator(".leaflet-container canvas")).to_be_visible()
+
+    page.get_by_role("link", name="Bridges", exact=True).click()
+    page.get_by_role("searchbox").fill("b000")
+    page.get_by_role("searchbox").press("Enter")
+    expect(page.get_by_text("Search: b000")).to_be_visible()
+    page.get_by_role("link", name="B000").click()
+    for name in "Inspection", "Generated past", "90% band", "Usual upkeep", "No work", "Planned work":
+        expect(legend(page, name)).to_be_visible()
+    expect(page.get_by_text("the safety rule gives it the earliest cure")).to_be_visible()
+
+
+def test_from_an_upload_to_a_forecast_a_plan_and_a_report(spankeep, page):
+    upload_and_read(spankeep, page)
+    page.get_by_role("link", name="Plans", exact=True).click()
+    page.get_by_role("link", name="New plan").click()
+    page.get_by_label("Budget a year").fill("2.5M")
+    page.get_by_label("State highway agency (30)").check()
+    page.get_by_role("button", name="Make the plan").click()
+    page.get_by_role("link", name="Open the plan").click()
+    expect(page.get_by_role("heading", name="Optimal, $2.5M a year")).to_be_visible()
+    expect(legend(page, "Poor, faster decay")).to_be_visible()
+    expect(page.locator(".leaflet-container canvas")).to_be_visible()
+    page.get_by_role("slider").fill(str(THIS_YEAR + 10))
+    expect(page.locator("output")).to_have_text(str(THIS_YEAR + 10))
+    page.get_by_role("button", name="Download").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Report (PDF)").click()
+    assert download.value.path().read_bytes().startswith(b"%PDF")
+
+    assert spankeep.stop(signal.SIGINT) == []
+    assert spankeep.process.returncode == 0
+    assert "Traceback" not in spankeep.log.read_text()
+
+
+def test_the_same_on_postgresql_and_redis(servers, spankeep, page):
+    spankeep.env |= servers
+    upload_and_read(spankeep, page)
+    assert not list(spankeep.home.glob("*.sqlite3"))
+    assert json.loads(spankeep.run("summary", "--json").stdout)["bridges"] == 40
+
+
+def test_the_demonstration_survives_a_kill_and_one_action_removes_it(spankeep, page):
+    spankeep.up("--demo")
+    spankeep.wait_for(lambda: job_states(spankeep).get("forecast") == "running")
+    assert spankeep.stop(signal.SIGKILL) == []
+    assert job_states(spankeep)["forecast"] == "running"
+
+    spankeep.up()
+    spankeep.log_in(page)
+    expect(legend(page, "With the plan")).to_be_visible()
+    expect(page.get_by_text("These bridges and inspections do not exist.")).to_be_visible()
+    page.get_by_role("button", name="Remove the simulated data").click()
+    expect(page.get_by_role("heading", name="Welcome to Spankeep")).to_be_visible()
+    assert not list((spankeep.home / "files").rglob("*.*"))
+
+
+def test_a_first_start_is_safe_and_a_second_is_refused(spankeep):
+    del spankeep.env["SPANKEEP_ADMIN_PASSWORD"]
+    spankeep.up()
+    assert re.search(r"password: \S{16}", spankeep.log.read_text())
+    with urlopen(f"{spankeep.url}/healthz") as response:
+        assert response.status == 200
+    assert [
+        (spankeep.home / name).stat().st_mode & 0o077 for name in ("", "secret-key", "spankeep.sqlite3")
+    ] == [0, 0, 0]
+    again = spankeep.run("up", "--port", spankeep.port)
+    assert (again.returncode, "already running" in again.stderr) == (1, True)
+    assert spankeep.stop(signal.SIGTERM) == []
+    spankeep.up()
+    assert "password" not in spankeep.log.read_text()
+
+
+def test_a_command_on_an_empty_home_answers_in_json_or_fails_plainly(spankeep):
+    assert json.loads(spankeep.run("summary", "--json").stdout)["bridges"] == 0
+    failed = spankeep.run("import_data", "missing.csv", "--json")
+    assert (failed.returncode, "Traceback" in failed.stderr) == (1, False)
+    assert "Cannot read missing.csv" in json.loads(failed.stdout)["error"]
