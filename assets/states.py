@@ -1,5 +1,6 @@
 """The states and territories that report to FHWA."""
 
+import unicodedata
 from typing import NamedTuple
 
 
@@ -88,7 +89,7 @@ def code_for_fips(text: str) -> str:
 
 def by_name(text: str) -> State | None:
     """The state of this postal code or name."""
-    return _BY_NAME.get(text.casefold())
+    return _BY_NAME.get(unicodedata.normalize("NFKC", text).casefold().replace(".", ""))
 
 
 def region_code(text: str) -> str:

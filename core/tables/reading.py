@@ -70,7 +70,7 @@ def read_tables(raw: bytes, layouts: list[Layout]) -> list[Table]:
         found = [_table(enumerate(rows, 1), layouts, name, "") for name, rows in sheets(raw)]
         return [table for table in found if table]
     text = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
-    lines = io.StringIO(text.rstrip("\x1a"), newline="").readlines()
+    lines = io.StringIO(text.rstrip("\x1a").replace("\xa0", " "), newline="").readlines()
     if len(lines) > MAX_ROWS:
         raise Refused(f"The file has more than the limit of {MAX_ROWS:,} lines.")
     for separator in SEPARATORS:

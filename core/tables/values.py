@@ -5,6 +5,7 @@ or ''. A blank cell is no failure.
 """
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from datetime import date, datetime, timedelta
 from typing import Any
@@ -77,6 +78,7 @@ def number(text: str, mark: str, *, whole: bool = False) -> float:
 
 
 def _compact(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text)
     return re.sub(r"(?<=\d)[\s'’](?=\d{3}\b)", "", text).replace("−", "-")
 
 

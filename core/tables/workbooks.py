@@ -23,9 +23,9 @@ def sheets(raw: bytes) -> Iterator[tuple[str, list[list[str]]]]:
     try:
         if raw.startswith(ZIP):
             _check_size(zipfile.ZipFile(io.BytesIO(raw)))
-        book = CalamineWorkbook.from_filelike(io.BytesIO(raw), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         for name in book.sheet_names:
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             yield name, [[_text(cell) for cell in row] for row in rows]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise Refused(

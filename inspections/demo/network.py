@@ -12,7 +12,7 @@ from inspections.formats.reading import ABSENT
 RECORDED_YEARS = 16
 # Yearly chances by rating, 0 to 9.
 FALL = np.array([0, 0, 0.02, 0.03, 0.035, 0.04, 0.05, 0.06, 0.13, 0.3])
-REPAIR = np.array([1, 1, 0.5, 0.2, 0.08, 0.018, 0.003, 0, 0, 0])
+REPAIR = np.array([1, 1, 0.5, 0.25, 0.13, 0.025, 0.003, 0, 0, 0])
 # Material: its share, its designs and its pace of decay.
 MATERIALS = {
     "1": (0.28, ["01", "04", "19", "19"], 0.85),

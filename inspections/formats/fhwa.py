@@ -61,7 +61,7 @@ def read(table: Table, options: Options) -> Reading:
     if missing := [column.upper() for column in (INSPECTED, *RATINGS.values()) if column not in table.cells]:
         raise Refused(f"It looks like an FHWA file, but lacks {', '.join(missing)}.")
     reading = Reading.of(table)
-    cells = _unquoted(table.cells.reindex(columns=COLUMNS, fill_value=""))
+    cells = _as_written(table.cells.reindex(columns=COLUMNS, fill_value=""))
     route_under = cells[RECORD_TYPE].str.fullmatch("[2A-Za-z]")
     reading.skip(route_under)
     cells = cells[~route_under]
@@ -89,12 +89,15 @@ def read(table: Table, options: Options) -> Reading:
     return reading
 
 
-def _unquoted(cells: pd.DataFrame) -> pd.DataFrame:
-    """Text items sit in single quotes, with no escaping of the apostrophes inside."""
+def _as_written(cells: pd.DataFrame) -> pd.DataFrame:
+    """Take the single quotes off text items, and the .0 that another program may have put on codes."""
     text = [FACT_ITEMS[name] for name in ("carries", "crosses", "location")]
-    return cells.assign(
-        **{name: cells[name].str.replace(r"^'(.*)'$", r"\1", regex=True).str.strip() for name in text}
-    )
+    for name in cells.columns.drop(NUMBER):
+        pattern = r"^'(.*)'$" if name in text else r"^(\d+)[.,]0$"
+        cells[name] = cells[name].map(
+            {cell: re.sub(pattern, r"\1", cell).strip() for cell in cells[name].unique()}
+        )
+    return cells.astype(str)
 
 
 def _month(text: str) -> float:
@@ -162,9 +165,7 @@ def _read_facts(reading: Reading, cells: pd.DataFrame, mark: str) -> None:
 
 def _degrees(text: str) -> float:
     """Items 16 and 17: unsigned degrees, minutes, seconds and hundredths."""
-    if not re.fullmatch(r"[+-]?\d{1,10}", text):
-        raise ValueError("is not in degrees, minutes and seconds")
-    degrees, rest = divmod(abs(int(text)), 1_000_000)
+    degrees, rest = divmod(abs(values.number(text, "", whole=True)), 1_000_000)
     minutes, seconds = rest // 10_000, rest % 10_000 / 100
     if minutes > 60 or seconds > 60:
         raise ValueError("has more than 60 minutes or seconds")

@@ -47,7 +47,7 @@ def for_projects(problem: Problem, menu: Menu, programme: Programme, untouched: 
             f"it carries {traffic[work.bridge]:,.0f} vehicles a day, and " if traffic[work.bridge] > 0 else ""
         )
         sentences = [
-            f"Its worst component is expected to be near {work.lowest:.0f} of 9 by then; {used}"
+            f"Its worst component is expected to be near NBI {work.lowest:.0f} by then; {used}"
             f"with no work its chance of being poor in {last_year} is {min(poor, 0.99):.0%}.",
             OBLIGED.get(work.basis)
             or f"{_why_this_work(problem, work, own)} {_why_this_year(programme, work, own)}",
@@ -94,6 +94,8 @@ def _delay(problem: Problem, work: Any, later: Any, options: dict[tuple[int, int
     change = later.benefit / work.benefit - 1
     extra = work.cost * (problem.inflation[later.year] - problem.inflation[work.year])
     effect = f"{'loses' if change < 0 else 'gains'} {abs(change):.1%} of the benefit"
+    if abs(change) < 0.001:
+        effect = "hardly changes the benefit"
     effect += f" and adds ${extra:,.0f}" if extra > 0 else ""
     too_late = work.basis == "chosen" and (later.year, later.treatment) not in options
     return f"A year's delay {effect}" + (

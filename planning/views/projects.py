@@ -37,7 +37,7 @@ class ProjectTable(tables.Table):
     bridge = Column("Bridge", accessor="bridge__number")
     work = Column("Work, and why", accessor="name", attrs={"td": {"class": "wide w-50"}})
     cost = Column("Cost", accessor="cost", attrs=FIGURE)
-    benefit = Column("Benefit", accessor="benefit", attrs=FIGURE)
+    benefit = Column("Benefit", accessor="benefit", attrs={"cell": {"class": "figure-cell benefit"}})
     change = tables.Column("", empty_values=(), orderable=False, attrs=FIGURE)
 
     class Meta:

@@ -72,8 +72,8 @@ def test_text_stays_text_in_a_workbook():
     write_excel([pd.DataFrame({"id": 1.234, "note": notes})], file)
     assert [
         row[1]
-        for row in CalamineWorkbook.from_filelike(io.BytesIO(file.getvalue()), load_merged_cells=False)
-        .get_sheet_by_index(0)
+        for row in CalamineWorkbook.from_filelike(io.BytesIO(file.getvalue()))
+        .get_sheet_by_index(0, load_merged_cells=False)
         .to_python()[1:]
     ] == notes
     assert rows(file.getvalue())[0] == ["1.2340", "=1+1"]

@@ -132,14 +132,17 @@ def test_bad_input_gets_a_plain_message(run, arguments, message):
 
 def test_a_factor_table_reaches_the_bridges_of_its_region(run):
     run.load("bridge_id,agency,year,deck\na,MD,2020,7\nb,Lakeshire,2020,7\n")
-    table = "State;Year;Population;Frost days\nMaryland;2019;6.000.000;80,5\nlakeshire;2019;1200;\nOH;2019;5;5\nMD;soon;1;1\n"
+    table = "State;Year;Population;Frost days\nMaryland;2019;6.000.000;80,5\n"
+    table += "lakeshire;2019;1200;\nOH;2019;5;5\nMD;soon;1;1\n"
     result = run.load(table)
     assert (result["factor_values_created"], result["rejected"]) == (5, 1)
     assert not run.load(table)["changed"]
     (network,) = networks(Revision.latest())
     assert network.history.factors.to_numpy().tolist() == [
-        ["Lakeshire", 2019, "population", 1200], ["MD", 2019, "frost_days", 80.5], ["MD", 2019, "population", 6e6],
-    ]  # fmt: skip
+        ["Lakeshire", 2019, "population", 1200],
+        ["MD", 2019, "frost_days", 80.5],
+        ["MD", 2019, "population", 6e6],
+    ]
 
 
 def test_a_run_lists_the_changed_outlooks_and_the_unexpected_ratings(network, staff):

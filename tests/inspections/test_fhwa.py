@@ -39,6 +39,12 @@ def test_a_bad_coordinate_costs_the_place_on_the_map_not_the_record(run, positio
     assert (profile("a").latitude, profile("a").longitude, profile("a").lowest) == (None, None, 6)
 
 
+def test_a_file_that_another_program_saved_again_reads_the_same(run):
+    run.load(fhwa_file({"id": "a"}))
+    saved = {"state": "10.0", "date": "621.0", "owner": "1.0", "deck": "7.0", "lat_016": '"39,093,000"'}
+    assert not run.load(fhwa_file({"id": "a", **saved}))["changed"]
+
+
 def test_guam_lies_east(run):
     run.load(fhwa_file({"id": "a", "state": 66, "lat_016": "13280000", "long_017": "144421442"}))
     assert profile("a").longitude == pytest.approx(144.704, abs=1e-3)
@@ -57,8 +63,12 @@ def test_each_rejected_row_has_its_line_column_and_cause(run):
     result = run.load(fhwa_file(*rows))
     assert [result[name] for name in ("rows", "bridges_created", "skipped", "rejected")] == [7, 1, 1, 5]
     assert [(each["line"], each["column"]) for each in result["rejections"]] == [
-        (2, "STRUCTURE_NUMBER_008"), (5, "DECK_COND_058"), (6, "STATE_CODE_001"), (7, "STRUCTURE_NUMBER_008"), (8, ""),
-    ]  # fmt: skip
+        (2, "STRUCTURE_NUMBER_008"),
+        (5, "DECK_COND_058"),
+        (6, "STATE_CODE_001"),
+        (7, "STRUCTURE_NUMBER_008"),
+        (8, ""),
+    ]
     assert "line 3" in result["rejections"][0]["cause"]
 
 

@@ -15,7 +15,11 @@ from inspections.models import Inspection, Profile, Report
 from inspections.services import remove_demo
 from tests.helpers import THIS_YEAR, fhwa_file, network_table
 
-TABLE = "bridge_id,date,deck,substructure,deck_area_m2,adt,nhs,town\n007,2019-03-25,7,6,1250.5,12000,1,Añasco\n007,2021-04-05,6,6,1250.5,12500,1,Añasco\n"
+TABLE = """\
+bridge_id,date,deck,substructure,deck_area_m2,adt,nhs,town
+007,2019-03-25,7,6,1250.5,12000,1,Añasco
+007,2021-04-05,6,6,1250.5,12500,1,Añasco
+"""
 YEARS = [
     fhwa_file({"id": "a", "date": 1016, "deck": 8, "adt": 100}, {"id": "b", "date": 1016}),
     fhwa_file({"id": "a", "date": 1016, "deck": 7, "adt": 200}, {"id": "b", "date": 1017}),
@@ -200,7 +204,8 @@ def test_a_blank_rating_stands_until_the_structure_changes(run):
     header = "bridge_id,year,deck,substructure,culvert,year_built\n"
     run.load(
         header
-        + "a,2010,4,7,,\na,2012,,7,,\nb,2010,4,7,,\nb,2012,,,8,\nc,2010,4,4,,\nc,2014,,9,,2012\nd,2010,4,7,,\nd,2012,N,7,,\n"
+        + "a,2010,4,7,,\na,2012,,7,,\nb,2010,4,7,,\nb,2012,,,8,\n"
+        + "c,2010,4,4,,\nc,2014,,9,,2012\nd,2010,4,7,,\nd,2012,N,7,,\n"
     )
     assert dict(Profile.objects.live().values_list("bridge__number", "lowest")) == {
         "a": 4,

@@ -1,4 +1,4 @@
-"""Small random planning problems, and a slow, plain account of the rules that shares no code with the solver."""
+"""Small random planning problems, and a plain account of the rules that shares no code with the solver."""
 
 import itertools
 import math
@@ -11,6 +11,7 @@ from planning.engine.problem import Pot, Problem, Stock, Treatment
 
 PARTS = ("deck", "superstructure")
 UTILITY = np.array([0.0, 0.03, 0.1, 0.22, 0.42, 0.68, 0.83, 0.93, 0.98, 1.0])
+EDGE = 0.5 + 1e-5  # Ratings round to the nearest, and the solver holds them in single precision.
 TREATMENTS = [
     Treatment("seal", "Seal", "preservation", "any", PARTS, 6, 8, 0, 0, False, 0.5, 4, 100, 20_000, 0, 3),
     Treatment("deck", "Deck", "deck", "span", ("deck",), 0, 6, 5, 7, False, 0.2, 2, 600, 100_000, 0, 2),
@@ -53,13 +54,13 @@ def random_problem(seed, bridges=4, years=4, budget=600_000, lowest=4, **changes
     return Problem(**usual | changes)
 
 
-def life(problem, bridge, plan):
+def life(problem, bridge, plan, years_after=300):
     """The worth of a bridge under [(year, treatment)], and its expected ratings just before each work."""
     stock, worth, before = problem.stocks[0], 0.0, {year: {} for year, _ in plan}
     own = stock.series[stock.series["bridge"] == bridge]
     for part in own.itertuples():
         chances, curve, slows, left = stock.chances[part.Index], part.curve, 0, 0
-        for year in range(problem.years + 300):
+        for year in range(problem.years + years_after):
             held = slows if left > 0 else 0
             chances, left = held * chances + (1 - held) * chances @ stock.curves[curve], left - 1
             for treatment in (problem.treatments[index] for when, index in plan if when == year):
@@ -84,14 +85,18 @@ def payments(problem, bridge, year, index):
     treatment = problem.treatments[index]
     cost = max(treatment.minimum_cost, treatment.unit_cost * problem.bridges["area_m2"][bridge])
     count = min(math.ceil(cost / problem.instalment_above), 5)
-    return {when: math.ceil(cost * 1.03**when / count - 1e-4) for when in range(year - count + 1, year + 1)}
+    return {
+        when: math.ceil(cost * problem.inflation[when] / count - 1e-4)
+        for when in range(year - count + 1, year + 1)
+    }
 
 
 def is_timely(problem, bridge, plan):
     previous = None
     for year, index in plan:
         begins = min(payments(problem, bridge, year, index))
-        if begins < problem.treatments[index].lead_years:
+        unsuited = "span" if problem.bridges["culvert"][bridge] else "culvert"
+        if begins < problem.treatments[index].lead_years or problem.treatments[index].applies_to == unsuited:
             return False
         if previous:
             repeat = problem.treatments[previous[1]].repeat_years
@@ -109,8 +114,8 @@ def is_eligible(problem, plan, before):
             (rating for name, rating in before[year].items() if name not in treatment.components), default=9
         )
         if (
-            not treatment.lowest_from - 0.5 <= treated < treatment.lowest_to + 0.5
-            or others < treatment.others_from - 0.5
+            not treatment.lowest_from - EDGE <= treated < treatment.lowest_to + EDGE
+            or others < treatment.others_from - EDGE
         ):
             return False
     return True
@@ -127,7 +132,7 @@ def spending(problem, plans):
 
 
 def is_affordable(problem, spent):
-    """Hall's condition: for any set of pots, the bridges that can use no other spend no more than it holds."""
+    """Hall's condition: bridges that can use only some of the pots spend no more than those hold."""
     for chosen in itertools.product([False, True], repeat=len(problem.pots)):
         others = [pot.eligible for pot, inside in zip(problem.pots, chosen, strict=True) if not inside]
         confined = ~np.any(others, axis=0) if others else slice(None)
@@ -145,21 +150,32 @@ def plans_of(programme):
     }
 
 
-def checked_benefit(problem, programme):
-    """Asserts that no pot is overspent and no rule broken, and returns the benefit."""
-    plans, total = plans_of(programme), 0.0
+def check_rules(problem, programme):
+    """Asserts that no pot is overspent and no rule is broken."""
+    plans = plans_of(programme)
     assert is_affordable(problem, spending(problem, plans))
-    chosen = programme.works[programme.works["basis"] == "chosen"]
+    chosen = set(programme.works.query("basis == 'chosen'")[["bridge", "year"]].itertuples(index=False))
     for bridge, plan in plans.items():
-        worth, before = life(problem, bridge, plan)
         assert is_timely(problem, bridge, plan)
-        assert is_eligible(
-            problem,
-            [work for work in plan if work[0] in chosen.loc[chosen["bridge"] == bridge, "year"].tolist()],
-            before,
-        )
-        total += worth - life(problem, bridge, [])[0]
-    return total
+        assert not problem.bridges["closed"][bridge]
+        before = life(problem, bridge, plan, years_after=0)[1]
+        assert is_eligible(problem, [work for work in plan if (bridge, work[0]) in chosen], before)
+    series = problem.stocks[0].series
+    critical = {
+        bridge
+        for bridge in series["bridge"][series["observed"] <= 3]
+        if not problem.bridges["closed"][bridge]
+    }
+    cured = {bridge for bridge, plan in plans.items() if problem.treatments[plan[0][1]].raises_to > 3}
+    assert critical <= cured | set(programme.unfunded)
+
+
+def checked_benefit(problem, programme):
+    check_rules(problem, programme)
+    plans = plans_of(programme)
+    return sum(
+        life(problem, bridge, plan)[0] - life(problem, bridge, [])[0] for bridge, plan in plans.items()
+    )
 
 
 def exhaustive_best(problem):

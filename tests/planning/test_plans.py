@@ -232,7 +232,7 @@ def test_reports_keep_users_text_as_text(run):
     for suffix in "pdf", "xlsx":
         run("plan", "--budget", "3M", "--name", text, "--report", run.folder / f"plan.{suffix}")
     assert (run.folder / "plan.pdf").read_bytes().startswith(b"%PDF")
-    book = CalamineWorkbook.from_path(run.folder / "plan.xlsx", load_merged_cells=False)
-    header, *rows = book.get_sheet_by_name("Programme").to_python()
+    book = CalamineWorkbook.from_path(run.folder / "plan.xlsx")
+    header, *rows = book.get_sheet_by_name("Programme", load_merged_cells=False).to_python()
     assert text in [row[header.index("Description")] for row in rows]
     assert sum(row[header.index("Cost ($)")] for row in rows) == newest().result["spent"]
