@@ -28,6 +28,11 @@ def by_curve(chances: NDArray, curves: NDArray, tables: NDArray) -> NDArray:
     return result
 
 
+def decay(chances: NDArray, curves: NDArray, stock: Stock, slows: NDArray) -> NDArray:
+    """[series, state] a year later, with the share `slows` of each series' decay held back."""
+    return chances + (1 - slows[:, None]) * (by_curve(chances, curves, stock.curves) - chances)
+
+
 def treat(chances: NDArray, treatment: Treatment, stock: Stock) -> NDArray:
     """[..., state] after the work."""
     return lift(chances, stock.scale, treatment.raises_to, treatment.renews)
@@ -52,8 +57,10 @@ class Dynamics:
 
         self.untouched = [stock.chances.astype(np.float32)]
         """[year + 1][series, state] with no work."""
-        for _ in range(problem.years):
-            self.untouched.append(by_curve(self.untouched[-1], self.curve, stock.curves.astype(np.float32)))
+        self._slows, self._slowed_until = series["slows"].to_numpy(), series["slowed_until"].to_numpy()
+        for year in range(problem.years):
+            after = decay(self.untouched[-1], self.curve, stock, self._slows * (year <= self._slowed_until))
+            self.untouched.append(after.astype(np.float32))
 
         self._curves = stock.curves.astype(float)
         self._identity = np.eye(stock.scale.size)
@@ -79,9 +86,11 @@ class Dynamics:
         width = len(treatments) + 2
         found = np.empty((len(rows), later * width))
         touched = np.zeros(len(rows), bool) if done is None else self.treated[rows, done]
-        found[~touched] = by_curve(
-            chances[~touched], curves[~touched], self._table(UNPROTECTED)[..., : later * width]
-        )
+        left = (self._slowed_until[rows] - year).clip(0)
+        slows = self._slows[rows] * (left > 0)
+        for protection in {UNPROTECTED, *zip(slows[left > 0].tolist(), left[left > 0].tolist(), strict=True)}:
+            own = ~touched & (slows == protection[0]) & (left == protection[1])
+            found[own] = by_curve(chances[own], curves[own], self._table(protection)[..., : later * width])
         if done is not None:
             work = treatments[done]
             curves = (self.new_curve[rows] if work.renews else curves)[touched]

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from forecasting.network import bridge_shares
-from planning.engine.dynamics import by_curve, treat
+from planning.engine.dynamics import decay, treat
 from planning.engine.problem import Problem, Stock
 
 FASTER, SLOWER = 1.5, 1 / 1.5
@@ -38,11 +38,10 @@ def simulate(problem: Problem, works: pd.DataFrame) -> Outcome:
 def _roll(problem: Problem, stock: Stock, works: pd.DataFrame) -> tuple[NDArray, NDArray]:
     series = stock.series
     chances, curves = stock.chances.astype(float), series["curve"].to_numpy(int, copy=True)
-    slows, slowed_until = np.zeros(len(series)), np.zeros(len(series), int)
+    slows, slowed_until = (series[name].to_numpy(copy=True) for name in ("slows", "slowed_until"))
     classes, means = [], []
     for year in range(problem.years):
-        held = np.where(year <= slowed_until, slows, 0)[:, None]
-        chances = held * chances + (1 - held) * by_curve(chances, curves, stock.curves)
+        chances = decay(chances, curves, stock, slows * (year <= slowed_until))
         for index, own in works[works["year"] == year].groupby("treatment"):
             treatment = problem.treatments[index]
             rows = (

@@ -48,8 +48,8 @@ class Treatment:
 class Stock:
     """The components of the bridges that share one scale.
 
-    series: bridge, component, curve, new_curve and observed (its rating as last known, or NaN), sorted by
-            bridge.
+    series: sorted by bridge: bridge, component, curve, new_curve, observed (its rating as last known, or
+            NaN), and the share of decay that past work `slows` through the year `slowed_until` (else -1).
     chances: [series, state] in the year before the plan.
     curves: [curve, state, state], one year with no work.
     """

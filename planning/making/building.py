@@ -141,7 +141,7 @@ def _stocks(run: Run, covered: QuerySet[Any], profiles: pd.DataFrame, year: int)
         if len(series):
             series["bridge"] = series["bridge"].map(numbers)
             series["observed"] = series["last_rating"].mask(renewed.to_numpy()[series["bridge"]])
-            series = series.sort_values("bridge", kind="stable")
+            series = series.assign(slows=0.0, slowed_until=-1).sort_values("bridge", kind="stable")
             stock = Stock(
                 fit.scale.numbers,
                 series.reset_index(drop=True),

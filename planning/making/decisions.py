@@ -46,8 +46,8 @@ class Decisions:
         self._inspected = profiles["inspected"].tolist()
         self._codes = {treatment.code: index for index, treatment in enumerate(treatments)}
         self._past: list[tuple[int, int, int]] = []
-        self._assumed: list[tuple[int, Any, bool]] = []
-        """(bridge, work, whether the forecast shows it), for work that no inspection has seen."""
+        self._assumed: list[tuple[int, Any, int, bool]] = []
+        """(bridge, work, its year, whether the forecast shows it), for work that no inspection has seen."""
         self._overdue = 0
         self.rules: list[Rule] = []
 
@@ -78,7 +78,7 @@ class Decisions:
     def after_work(self, stock: Stock) -> Stock:
         """The stock as the assumed work left it."""
         series, chances, scale = stock.series.copy(), stock.chances.copy(), stock.scale
-        for bridge, work, forecast_shows_it in self._assumed:
+        for bridge, work, year, forecast_shows_it in self._assumed:
             rows = np.arange(*series["bridge"].searchsorted([bridge, bridge + 1]))
             rows = rows[series["component"].iloc[rows].isin(work.components)]
             if work.raises_to:
@@ -86,6 +86,7 @@ class Decisions:
                 series.loc[rows, "observed"] = scale.rating(np.fmax(seen, scale.state_like(work.raises_to)))
             if not forecast_shows_it:
                 chances[rows] = treat(chances[rows], work, stock)
+            series.loc[rows, ["slows", "slowed_until"]] = work.slows, year - self._start + work.slows_years
             if work.renews:
                 series.loc[rows, "curve"] = series.loc[rows, "new_curve"]
         return replace(stock, series=series, chances=chances)
@@ -99,7 +100,7 @@ class Decisions:
             if work.code in self._codes:
                 self._past.append((bridge, self._codes[work.code], year - self._start))
             if work.date > self._inspected[bridge]:
-                self._assumed.append((bridge, work, work.pk in known_to_run and year < self._start))
+                self._assumed.append((bridge, work, year, work.pk in known_to_run and year < self._start))
 
     def _add(self, decision: Decision) -> None:
         kind, key, action, year, payments = decision
@@ -118,7 +119,7 @@ class Decisions:
         elif kind == "committed" and treatment is not None and year < self._start:
             self._past.append((bridge, treatment, year - self._start))
             if str(year) >= self._inspected[bridge][:4]:
-                self._assumed.append((bridge, self._treatments[treatment], False))
+                self._assumed.append((bridge, self._treatments[treatment], year, False))
                 self._overdue += 1
         elif kind != "forbidden" and year >= self._end:
             if year - len(payments) + 1 < self._end:

@@ -30,7 +30,8 @@ def random_problem(seed, bridges=4, years=4, budget=600_000, lowest=4, **changes
     series = pd.DataFrame(
         {"bridge": np.arange(bridges).repeat(2), "component": PARTS * bridges, "observed": ratings}
     )
-    series = series.assign(curve=random.integers(0, 3, len(series)), new_curve=0)
+    series = series.assign(curve=random.integers(0, 3, len(series)), new_curve=0, slows=0.4)
+    series["slowed_until"] = np.where(series.index % 3 == 2, 1, -1)
     frame = pd.DataFrame(
         {"label": [f"B{index}" for index in range(bridges)], "area_m2": random.uniform(50, 600, bridges)}
     )
@@ -59,7 +60,7 @@ def life(problem, bridge, plan, years_after=300):
     stock, worth, before = problem.stocks[0], 0.0, {year: {} for year, _ in plan}
     own = stock.series[stock.series["bridge"] == bridge]
     for part in own.itertuples():
-        chances, curve, slows, left = stock.chances[part.Index], part.curve, 0, 0
+        chances, curve, slows, left = stock.chances[part.Index], part.curve, part.slows, part.slowed_until + 1
         for year in range(problem.years + years_after):
             held = slows if left > 0 else 0
             chances, left = held * chances + (1 - held) * chances @ stock.curves[curve], left - 1

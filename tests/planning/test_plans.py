@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
-from forecasting.models import Run
+from forecasting.models import BridgeForecast, Run
 from inspections.models import Work
 from planning.models import BridgePlan, Plan, Rule, Treatment
 from planning.request import amount, year_amounts
@@ -211,6 +211,22 @@ def test_next_years_plan_starts_from_the_approved_plan_and_the_work_done(network
 
     staff.post(f"/plans/projects/{cure.pk}/not-done/")
     assert not Work.objects.live().exists()
+
+
+def test_preservation_that_is_done_slows_both_the_forecast_and_the_plan(network, staff):
+    def decay_of(project):
+        network("forecast", "--model", "markov", "--no-bpm")
+        network("plan", "--budget", 0, "--years", 5, "--afresh", "--only", f"q={project.bridge.number}")
+        return newest().last["poor_deck_area_pct"], BridgeForecast.objects.filter(
+            bridge=project.bridge
+        ).latest("run").poor_chance
+
+    network("plan", "--budget", "1M", "--start", THIS_YEAR, "--strategy", "benefit-cost")
+    staff.post(f"/plans/{newest().pk}/approve/")
+    project = newest().projects.filter(action="preservation").first()
+    before = decay_of(project)
+    staff.post(f"/plans/projects/{project.pk}/", {"finished": date.today()})
+    assert all(slowed < 0.7 * usual for slowed, usual in zip(decay_of(project), before, strict=True))
 
 
 def test_a_rule_is_added_by_the_bridges_number(network, staff):
