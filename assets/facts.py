@@ -67,6 +67,10 @@ def carry_forward(facts: pd.DataFrame) -> pd.DataFrame:
     facts = facts.sort_values(["bridge", "year"], kind="stable")
     known = facts[list(FACTS)].assign(**{name: facts[name].mask(facts[name] == "") for name in TEXT_FACTS})
     known = known.groupby(facts["bridge"]).ffill().fillna(dict.fromkeys(TEXT_FACTS, ""))
+    size = known["length_m"] * known["width_m"]
+    resized = size.groupby(facts["bridge"]).diff().fillna(0).ne(0) | known["deck_area_m2"].isna()
+    area = facts["deck_area_m2"].fillna(size.where(resized).round(2))
+    known["deck_area_m2"] = area.groupby(facts["bridge"]).ffill()
     known["custom"] = pd.Series(_merged_custom(facts["bridge"], facts["custom"]), facts.index, dtype=str)
     # A rebuild before the latest build belongs to the structure that was replaced.
     known["year_rebuilt"] = known["year_rebuilt"].mask(known["year_rebuilt"] < known["year_built"])

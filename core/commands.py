@@ -31,7 +31,7 @@ class Command(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
-            _migrate()
+            migrate()
             check_writable(options.get("out"))
             return super().execute(*args, **options)
         except Refused as error:
@@ -95,7 +95,7 @@ def check_writable(path: Path | None) -> None:
         raise Refused(f"Cannot write {path}: give the name of a file in a folder that you can write to.")
 
 
-def _migrate() -> None:
+def migrate() -> None:
     with FileLock(settings.HOME / "migrate.lock"):
         try:
             executor = MigrationExecutor(connection)

@@ -13,14 +13,13 @@ from inspections.formats.reading import Options, Reading, because
 from inspections.importing.registry import Batch, Format, Upload
 
 REGION_COLUMNS = ("region", "state")
+BRIDGE_WORDS = {*COMPONENTS, "asset", "bci", "bridge", "condition", "id", "rating", "structure"}
 YEARS = range(1800, 2201)
 
 
 def _matches(keys: list[str]) -> bool:
     """A table of ratings whose id column has another name must not pass for factors."""
-    of_bridges = any(
-        key in COMPONENTS or key == "id" or key.startswith(("bridge", "structure")) for key in keys
-    )
+    of_bridges = any(BRIDGE_WORDS & set(key.split("_")) for key in keys)
     return "year" in keys and not set(keys).isdisjoint(REGION_COLUMNS) and not of_bridges
 
 

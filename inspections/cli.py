@@ -15,6 +15,7 @@ from inspections.services import keep_file
 
 NOTES_SHOWN = 10
 OTHER_COUNTS = {
+    "bridges_retired": "Bridges retired",
     "elements_created": "New element records",
     "factor_values_created": "New factor values",
     "rules": "Commitments",
@@ -68,7 +69,7 @@ def print_import(command: Command, job: Job) -> None:
     if len(notes) > NOTES_SHOWN:
         command.say(f"{len(notes) - NOTES_SHOWN:,} more notes are on the portal's page for job {job.pk}.")
     for name, words in OTHER_COUNTS.items():
-        if name in result:
+        if result.get(name):
             command.say(f"{words}: {result[name]:,}")
     command.say(
         f"{'Would add' if job.params['dry_run'] else 'Added'} {result['bridges_created']:,} bridges and "

@@ -29,14 +29,17 @@ def inspections_table(bridges: QuerySet[Any]) -> pd.DataFrame:
     last = ~rows["bridge"].duplicated(keep="last")
     rows["facts_year"] = rows["year"].clip(upper=newest).mask(last, newest)
     rows, facts = rows.assign(last=last).sort_values("facts_year"), facts.sort_values("facts_year")
-    rows = pd.merge_asof(rows, facts, on="facts_year", by="bridge", direction="forward")
+    rows = pd.merge_asof(
+        rows, facts.assign(matched=facts["facts_year"]), on="facts_year", by="bridge", direction="forward"
+    )
+    rows["facts_year"] = rows["matched"]
     profiles = read_frame(Profile.objects.live(at).filter(bridge__in=bridges), ["bridge", "year_retired"])
     rows["year_retired"] = (
         rows["bridge"].map(profiles.set_index("bridge")["year_retired"]).where(rows["last"])
     )
 
     rows = rows.sort_values(["agency", "bridge_id", "date"], ignore_index=True)
-    table = rows[["bridge_id", "agency", "year", "date", "scale", *RATINGS, *FACTS]].join(
+    table = rows[["bridge_id", "agency", "year", "date", "scale", *RATINGS, "facts_year", *FACTS]].join(
         _custom(rows["custom"])
     )
     return table.assign(simulated="yes") if bridges.filter(simulated=True).exists() else table

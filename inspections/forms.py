@@ -29,7 +29,7 @@ class ImportOptions(forms.Form):
         super().__init__(*args, **kwargs)
         scales = list(RatingScale.objects.values_list("name", "title"))
         field: Any = self.fields["scale"]
-        field.choices = [("", "The scale in use, or NBI"), *scales]
+        field.choices = [("", "NBI, unless the table says"), *scales]
         names = ", ".join(name for name, _ in scales)
         field.error_messages["invalid_choice"] = f"There is no scale named “%(value)s”. There are: {names}."
 

@@ -22,6 +22,7 @@ class Source(models.Model):
     format = models.CharField(max_length=50)
     year = models.SmallIntegerField()
     census = models.JSONField(default=dict)
+    unread = models.JSONField(default=list)
 
     def __str__(self) -> str:
         return self.name

@@ -55,13 +55,17 @@ def standing(inspected: pd.DataFrame, renewed: pd.Series) -> pd.DataFrame:
     """Each component's rating as it stood after each inspection, NaN if it had none.
 
     A component that an inspection left blank keeps its rating, unless the structure has been `renewed`
-    (the year, by bridge) or has changed between a culvert and a span since.
+    (the year, by bridge) since, or is now rated another way: as a span, a culvert or a whole.
     """
     given = inspected[RATINGS].mask(inspected[RATINGS] == "")
     rated = given.notna() & (given != ABSENT)
     span, culvert = rated[SPAN_PARTS].any(axis=1), rated["culvert"]
     given.loc[culvert & ~span, SPAN_PARTS] = given.loc[culvert & ~span, SPAN_PARTS].fillna(ABSENT)
     given.loc[span & ~culvert, "culvert"] = ABSENT
+    parts = [*SPAN_PARTS, "culvert"]
+    whole, by_parts = rated["overall"], span | culvert
+    given.loc[by_parts & ~whole, "overall"] = ABSENT
+    given.loc[whole & ~by_parts, parts] = ABSENT
     after_renewal = inspected["date"].str[:4].astype(int) > inspected["bridge"].map(renewed)
     carried = given.groupby([inspected["bridge"], after_renewal]).ffill()
     return carried.mask(carried == ABSENT).astype(float)

@@ -4,7 +4,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django import forms
-from django.core.validators import MaxValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import Count, QuerySet
 
 from assets.codes import words
@@ -71,7 +71,7 @@ class PlanForm(forms.Form):
         owners: Any = self.fields["owners"]
         owners.choices = [(code, f"{words('owner', code)} ({count:,})") for code, count in counts]
 
-    def request(self, pots: list[dict[str, Any]]) -> Request | None:
+    def request(self, pots: list[dict[str, Any]], pins: list[dict[str, Any]]) -> Request | None:
         """None, with an error on the form, if its values do not fit together."""
         values = {name: value for name, value in self.cleaned_data.items() if value not in (None, "")}
         scope = self.scope_filter.data.copy()
@@ -81,7 +81,7 @@ class PlanForm(forms.Form):
             values.pop("target_year", None)
         try:
             values["scope"] = scope.urlencode()
-            return Request(**values, pots=pots, faster=values["strategy"] != "none")
+            return Request(**values, pots=pots, pins=pins, faster=values["strategy"] != "none")
         except Refused as error:
             self.add_error(None, str(error))
             return None
@@ -197,7 +197,10 @@ class DoneForm(forms.Form):
     finished = forms.DateField(
         label="Finished on",
         initial=date.today,
-        validators=[MaxValueValidator(date.today, "Work cannot be finished in the future.")],
+        validators=[
+            MinValueValidator(date(1900, 1, 1)),
+            MaxValueValidator(date.today, "Work cannot be finished in the future."),
+        ],
         widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"),
     )
     cost = ParsedField(amount, label="Actual cost ($)", required=False)

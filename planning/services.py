@@ -39,8 +39,7 @@ def refresh_plan() -> None:
 def solve_again(plan: Plan, by: Any) -> Job:
     """A new plan from the same request and its pins, on the latest forecast and policy."""
     request = Request(**plan.request)
-    changed = {(pin["bridge"], pin["action"]) for pin in plan.pins}
-    pins = [pin for pin in request.pins if (pin["bridge"], pin["action"]) not in changed]
+    pins = [pin for pin in request.pins if not any(_replaces(change, pin) for change in plan.pins)]
     pins += [pin for pin in plan.pins if pin["kind"] != "free"]
     name = request.name and request.name.removesuffix(", revised")[:100] + ", revised"
     return start_plan(replace(request, name=name, pins=pins, question="plan"), by)
@@ -52,11 +51,20 @@ def pin(project: Project, kind: str, year: int | None) -> None:
     plan = _changeable(project.plan)
     if kind == "forced" and year not in plan.years:
         raise Refused(f"Choose a year from {plan.years[0]} to {plan.years[-1]}.")
-    subject = {"bridge": project.bridge_id, "action": project.action}
-    plan.pins = [each for each in plan.pins if not subject.items() <= each.items()]
-    described = {"number": project.bridge.number, "name": project.name}
-    plan.pins.append(subject | described | {"kind": kind, "year": year if kind == "forced" else None})
+    change = {"kind": kind, "bridge": project.bridge_id, "action": project.action, "was": project.year}
+    change |= {
+        "year": year if kind == "forced" else None,
+        "number": project.bridge.number,
+        "name": project.name,
+    }
+    plan.pins = [*(each for each in plan.pins if not _replaces(change, each, "was")), change]
     plan.save(update_fields=["pins"])
+
+
+def _replaces(change: dict[str, Any], pin: dict[str, Any], year: str = "year") -> bool:
+    """A ban is on a treatment for the whole bridge; any other pin is on one project."""
+    same_work = (change["bridge"], change["action"]) == (pin["bridge"], pin["action"])
+    return same_work and ("forbidden" in (change["kind"], pin["kind"]) or change["was"] == pin[year])
 
 
 def discard_pins(plan: Plan) -> None:

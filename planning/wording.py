@@ -12,11 +12,11 @@ def headline(plan: Plan) -> str:
     poor, lower, upper, neglected = (
         percent(area[name][-1][2]) for name in ("plan", "lower", "upper", "no_work")
     )
+    seen = f" and {percent(area['observed'][2])} when last inspected" if any(area["observed"]) else ""
     return (
         f"For {money(result['spent'])} over {len(plan.years)} years, the plan carries out "
         f"{result['projects']:,} projects. It leaves {poor} of deck area poor in {plan.years[-1]} "
-        f"(likely range {lower} to {upper}), against {neglected} with no work and "
-        f"{percent(area['observed'][2])} when last inspected."
+        f"(likely range {lower} to {upper}), against {neglected} with no work{seen}."
     )
 
 
@@ -44,7 +44,7 @@ def federal_measures(plan: Plan) -> list[list[str]]:
     nhs = plan.result["condition"].get("nhs")
     if not nhs:
         return []
-    rows = [("Last inspected", nhs["observed"])]
+    rows = [("Last inspected", nhs["observed"])] if any(nhs["observed"]) else []
     horizons = sorted({horizon for horizon in (2, 4, 10, len(plan.years)) if horizon <= len(plan.years)})
     rows += [
         (f"{horizon}-year projection ({plan.years[horizon - 1]})", nhs["plan"][horizon - 1])

@@ -4,8 +4,11 @@ import os
 import sys
 from importlib.metadata import version
 
+import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
+
+from core.errors import Refused
 
 USAGE = """\
 usage: spankeep COMMAND [ARGUMENTS]
@@ -37,8 +40,13 @@ def main() -> None:
     try:
         import spankeep.settings  # noqa: F401  Django would hide a settings error behind "Unknown command".
 
+        if arguments[0] in ("changepassword", "createsuperuser"):  # Django's own do not set up the database.
+            django.setup()
+            from core.commands import migrate
+
+            migrate()
         execute_from_command_line(["spankeep", *arguments])
-    except ImproperlyConfigured as error:
+    except (ImproperlyConfigured, Refused) as error:
         sys.exit(f"Error: {error}")
     except KeyboardInterrupt:
         sys.exit(130)

@@ -18,6 +18,7 @@ MAX_BYTES = 1024**3
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 1000
 HEADER_WITHIN = 50
+FRAGMENT_CELLS = 3
 SEPARATORS = ",;\t|"
 
 
@@ -51,6 +52,8 @@ class Table:
     titles: dict[str, str]
     cells: pd.DataFrame
     broken: list[Remark] = field(default_factory=list)
+    fragments: list[dict[str, str]] = field(default_factory=list)
+    """The first cells of each row of the wrong length, which may still be in their places."""
 
 
 Row = tuple[int, list[str] | str]
@@ -111,8 +114,7 @@ def _table(rows: Iterable[Row], layouts: list[Layout], sheet: str, separator: st
             keys = [key(title) for title in header]
             if layout := next((layout for layout in layouts if layout.matches(keys)), None):
                 titles = _titles(header, keys, layout)
-                cells, broken = _body(rows, keys, layout)
-                return Table(layout, sheet, separator, titles, cells, broken)
+                return Table(layout, sheet, separator, titles, *_body(rows, keys, layout))
     return None
 
 
@@ -128,10 +130,12 @@ def _titles(header: list[str], keys: list[str], layout: Layout) -> dict[str, str
     return titles
 
 
-def _body(rows: Iterator[Row], keys: list[str], layout: Layout) -> tuple[pd.DataFrame, list[Remark]]:
+def _body(
+    rows: Iterator[Row], keys: list[str], layout: Layout
+) -> tuple[pd.DataFrame, list[Remark], list[dict[str, str]]]:
     kept = [index for index, name in enumerate(keys) if name and (layout.only is None or name in layout.only)]
     width = max(index for index, name in enumerate(keys) if name) + 1
-    body, lines, lengths, broken = [], [], [], []
+    body, lines, lengths, broken, fragments = [], [], [], [], []
     shared: dict[str, str] = {}  # Most cells repeat; one copy of each keeps a large file small.
     for line, cells in rows:
         if isinstance(cells, str):
@@ -140,6 +144,7 @@ def _body(rows: Iterator[Row], keys: list[str], layout: Layout) -> tuple[pd.Data
             continue
         elif any(map(str.strip, cells[width:])) or (layout.full_rows and len(cells) < width):
             broken.append(_wrong_length(line, len(cells), width))
+            fragments.append(dict(zip(keys[:FRAGMENT_CELLS], cells, strict=False)))
         elif "\0" in "".join(cells):
             broken.append(Remark(line, "", "The row holds binary data."))
         else:
@@ -154,7 +159,8 @@ def _body(rows: Iterator[Row], keys: list[str], layout: Layout) -> tuple[pd.Data
     counts = pd.Series(lengths, frame.index, int)
     shifted = counts[counts > max([len(keys), *counts.mode()[:1]])]
     broken += [_wrong_length(line, count, width) for line, count in shifted.items()]
-    return frame.drop(shifted.index).apply(_tidy).astype(str), broken
+    fragments += frame.loc[shifted.index].iloc[:, :FRAGMENT_CELLS].to_dict("records")
+    return frame.drop(shifted.index).apply(_tidy).astype(str), broken, fragments
 
 
 def _wrong_length(line: int, count: int, width: int) -> Remark:

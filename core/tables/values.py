@@ -95,7 +95,11 @@ def parse_dates(cells: pd.Series, order: str = "") -> tuple[pd.Series, pd.Series
     """
     if not order:
         found = [_DAY_AND_MONTH.fullmatch(_TIME.sub("", cell)) for cell in cells.unique()]
-        pairs = [(int(match[1]), int(match[3])) for match in found if match]
+        pairs = [
+            (int(match[1]), int(match[3]))
+            for match in found
+            if match and (match[2], len(match[4])) != ("-", 2)
+        ]
         orders = {"dmy" if a > 12 else "mdy" for a, b in pairs if 1 <= min(a, b) <= 12 < max(a, b) <= 31}
         order = orders.pop() if len(orders) == 1 else ""
     values, causes = parse_each(cells, lambda cell: _date(_TIME.sub("", cell), order), "")
@@ -127,6 +131,10 @@ def _date_parts(text: str, order: str) -> list[int]:
         return list((date(1899, 12, 30) + timedelta(int(match[1]))).timetuple()[:3])
     if match := _DAY_AND_MONTH.fullmatch(text):
         first, second, year = int(match[1]), int(match[3]), int(match[4])
+        if not order and match[2] == "-" and len(match[4]) == 2 and second <= 12 and 0 < year <= 31:
+            raise ValueError(
+                "could begin or end with its year; write it as YYYY-MM-DD or state the date order"
+            )
         if not order and first != second and max(first, second) <= 12 and match[2] != ".":
             raise ValueError(
                 "could be day/month or month/day; write it as YYYY-MM-DD or state the date order"

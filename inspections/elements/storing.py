@@ -22,7 +22,7 @@ def store(batch: Batch, uploads: list[Upload]) -> None:
     )
     for reading in (upload.reading for upload in uploads):
         reading.rows = reading.rows.assign(inspected=reading.rows["date"], date="", **nothing_else)
-    bridges.store(batch, uploads)
+    bridges.store(batch, uploads, rated=False)
 
     fresh = [upload.reading for upload in uploads if not upload.repeat]
     parts = [each.rows.assign(date=each.rows["inspected"], source_year=each.year) for each in fresh]

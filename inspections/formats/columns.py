@@ -75,7 +75,7 @@ def _fact(name: str, mark: str, text: str) -> str | float:
         return np.nan
     least, most = -fact.most if fact.kind == "degrees" else 0, fact.most
     if fact.kind == "year":
-        least, most = OLDEST_BRIDGE, date.today().year + 5
+        least, most = OLDEST_BRIDGE, date.today().year
     if not least <= value <= most:
         raise ValueError(f"is not between {least:g} and {most:.0f}")
     return value

@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from datetime import date
 
 import numpy as np
@@ -83,6 +84,7 @@ def read(table: Table, options: Options) -> Reading:
     reading.rows = reading.rows.assign(overall="", scale=NBI.name)
     _read_dates(reading, cells[INSPECTED], options.year)
     _drop_duplicates(reading)
+    _note_unread(reading, [*cells.drop(reading.rows.index).to_dict("records"), *table.fragments])
     cells = cells.loc[reading.rows.index]
     _read_facts(reading, cells, mark)
     _read_coordinates(reading, cells)
@@ -140,6 +142,12 @@ def _drop_duplicates(reading: Reading) -> None:
     kept = rows.index.to_series().groupby([rows["agency"], rows["number"]]).transform("first")
     cause = "The same bridge is on line " + kept.astype(str) + ", whose inspection is no older."
     reading.reject(NUMBER, because(kept != rows.index, cause))
+
+
+def _note_unread(reading: Reading, rows: list[dict[str, str]]) -> None:
+    for row in rows:
+        with suppress(ValueError, KeyError):
+            reading.unread.append([states.code_for_fips(row[STATE].strip()), row[NUMBER].strip()])
 
 
 def _read_facts(reading: Reading, cells: pd.DataFrame, mark: str) -> None:

@@ -39,6 +39,8 @@ class Reading:
     year: int = 0
     census: dict[str, int] = field(default_factory=dict)
     """For an FHWA file, the number of bridges that it lists in each state."""
+    unread: list[list[str]] = field(default_factory=list)
+    """The agency and number on its rejected rows: those bridges are still listed, and do not retire."""
 
     @classmethod
     def of(cls, table: Table) -> "Reading":

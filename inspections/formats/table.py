@@ -15,7 +15,7 @@ from core.tables.reading import Layout, Table
 from inspections.formats.columns import parse_ratings, read_facts, read_id
 from inspections.formats.reading import ABSENT, Options, Reading, because
 
-KNOWN = ["bridge_id", "agency", "year", "date", "scale", "simulated", *COMPONENTS, *FACTS]
+KNOWN = ["bridge_id", "agency", "year", "date", "facts_year", "scale", "simulated", *COMPONENTS, *FACTS]
 EARLIEST_INSPECTION = 1900
 EXPECTS = f"a table with bridge_id, year or date, and at least one of {', '.join(COMPONENTS)}"
 LAYOUT = Layout(
@@ -36,7 +36,10 @@ def read(table: Table, options: Options) -> Reading:
     _read_ratings(reading, cells, options, mark)
     _read_facts(reading, cells, mark)
     _drop_repeats(reading)
-    rated = (~reading.rows[list(COMPONENTS)].isin(["", ABSENT])).any(axis=1)
+    if "facts_year" in cells:
+        _read_facts_year(reading, cells["facts_year"], options)
+    ratings = reading.rows[components]
+    rated = (ratings != "").any(axis=1) & (ratings != ABSENT).any(axis=1)
     reading.rows["date"] = reading.rows["date"].where(rated, "")
     reading.rows["federal"] = False
     return reading
@@ -110,6 +113,18 @@ def _read_facts(reading: Reading, cells: pd.DataFrame, mark: str) -> None:
         records = zip(*(cells[name].tolist() for name in extra), strict=True)
         fields = ({t: v for t, v in zip(extra.values(), record, strict=True) if v} for record in records)
         rows["custom"] = [json.dumps(custom, sort_keys=True) if custom else "" for custom in fields]
+
+
+def _read_facts_year(reading: Reading, cells: pd.Series, options: Options) -> None:
+    """An export gives each inspection the facts of the file that reported it, of its own year."""
+    dates, causes = values.parse_dates(cells[reading.rows.index])
+    years = pd.to_numeric(dates.str[:4])
+    valid = years.between(EARLIEST_INSPECTION, date.today().year + 1)
+    reading.note(
+        "facts_year", causes.mask(years.notna() & ~valid, "It is out of range."), "The row's year was used."
+    )
+    reading.rows["year"] = years.where(valid, reading.rows["year"]).astype(int)
+    reading.year = options.year or int(max([reading.year, *reading.rows["year"]]))
 
 
 def _drop_repeats(reading: Reading) -> None:

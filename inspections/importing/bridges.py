@@ -16,9 +16,9 @@ from inspections.models import Remark, Report, Source
 from inspections.reconcile import RATINGS
 
 
-def store(batch: Batch, uploads: list[Upload]) -> None:
+def store(batch: Batch, uploads: list[Upload], *, rated: bool = True) -> None:
     batch.progress(0, "Matching bridges")
-    Matcher(batch).match([upload.reading for upload in uploads])
+    Matcher(batch, rated=rated).match([upload.reading for upload in uploads])
     fresh = [upload for upload in uploads if not upload.repeat and len(upload.reading.rows)]
     if not fresh:
         return
@@ -39,8 +39,8 @@ def store(batch: Batch, uploads: list[Upload]) -> None:
     facts = facts.drop_duplicates(["bridge", "year", "source_year", "federal", *FACT_COLUMNS], keep="last")
     _add(batch, BridgeYear, bridges, facts, ["bridge", "year", "source_year"], ["federal", *FACT_COLUMNS])
     batch.progress(0.3, "Storing ratings")
-    rated = rows[rows["date"] != ""]
-    _add(batch, Report, bridges, rated, ["bridge", "date", "source_year"], RATINGS, ["source", "line"])
+    dated = rows[rows["date"] != ""]
+    _add(batch, Report, bridges, dated, ["bridge", "date", "source_year"], RATINGS, ["source", "line"])
     batch.progress(0.5, "Reconciling inspections")
     _log_conflicts(derive(batch, bridges), [upload.source.pk for upload in fresh])
 
@@ -77,6 +77,8 @@ def _log_conflicts(reports: pd.DataFrame, new_sources: list[int]) -> None:
             f"For {row.date}, {row.won_value} from {names[row.won_source]} stands; "
             f"{names[row.source]} has {row.value} on line {row.line}."
         )
+        if row.source in new_sources and row.won_source not in new_sources:
+            cause += " If this file is a correction, import it again and state a later year for it."
         remarks.append((source, line, row.component, cause))
     frame = pd.DataFrame(remarks, columns=["source", "line", "column", "cause"])
     insert_frame(Remark, frame, kind=Remark.Kind.CONFLICT.value)

@@ -24,8 +24,8 @@ def read_facts(bridges: QuerySet[Any], at: Revision | None) -> pd.DataFrame:
 def derive(batch: Batch, bridges: QuerySet[Any]) -> pd.DataFrame:
     """Returns the ranked reports."""
     revision = batch.revision
-    identity = read_frame(bridges, ["id", "agency", "scale__name"]).set_index("id")
-    profiles = _latest_facts(read_facts(bridges, revision), identity["agency"], revision)
+    identity = read_frame(bridges, ["id", "agency", "number", "scale__name"]).set_index("id")
+    profiles = _latest_facts(read_facts(bridges, revision), identity, revision)
 
     columns = ["id", "bridge", "date", "source", "source_year", "line", *RATINGS]
     reports = reconcile.ranked(read_frame(Report.objects.live(revision).filter(bridge__in=bridges), columns))
@@ -41,18 +41,29 @@ def derive(batch: Batch, bridges: QuerySet[Any]) -> pd.DataFrame:
     )
     profiles = profiles.join(latest.drop_duplicates("bridge", keep="last").set_index("bridge"))
     profiles["inspections"] = inspections["bridge"].value_counts().reindex(profiles.index, fill_value=0)
+    retired = Profile.objects.live(revision).filter(bridge__in=bridges).exclude(year_retired=None).count()
+    batch.counts["bridges_retired"] += max(int(profiles["year_retired"].count()) - retired, 0)
     batch.progress(0.8, "Storing bridges")
     _replace(batch, Profile, bridges, profiles.reset_index())
     return reports
 
 
-def _latest_facts(facts: pd.DataFrame, agencies: pd.Series, revision: Revision) -> pd.DataFrame:
+def _latest_facts(facts: pd.DataFrame, identity: pd.DataFrame, revision: Revision) -> pd.DataFrame:
     latest = (
         carry_forward(facts).drop_duplicates("bridge", keep="last").set_index("bridge").drop(columns="year")
     )
     sources = Source.objects.filter(Q(revision__number__isnull=False) | Q(revision=revision))
     complete = reconcile.complete_years(list(sources.values_list("year", "census")))
-    latest["year_retired"] = latest["year_retired"].fillna(reconcile.retirements(facts, agencies, complete))
+    unread = [
+        (year, *bridge) for year, bridges in sources.values_list("year", "unread") for bridge in bridges
+    ]
+    mentions = pd.DataFrame(unread, columns=["year", "agency", "number"]).astype(
+        {"year": int, "agency": str, "number": str}
+    )
+    mentions = mentions.merge(identity.reset_index(names="bridge"))[["bridge", "year"]].assign(federal=False)
+    latest["year_retired"] = latest["year_retired"].fillna(
+        reconcile.retirements(pd.concat([facts[list(mentions)], mentions]), identity["agency"], complete)
+    )
     carries, crosses = latest["carries"], latest["crosses"]
     described = (carries + " over " + crosses).where((carries != "") & (crosses != ""), carries + crosses)
     return latest.assign(title=latest["name"].where(latest["name"] != "", described))

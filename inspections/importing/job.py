@@ -11,12 +11,13 @@ import pandas as pd
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from assets.models import Bridge, all_scales, is_simulated
+from assets.models import all_scales, is_simulated
 from core.errors import Refused
 from core.frames import insert_frame
 from core.jobs import Context
 from core.jobs.context import stage
 from core.models import Revision
+from core.tables.reading import Remark as LineRemark
 from inspections.formats.elements import is_xml
 from inspections.formats.reading import Options, Reading
 from inspections.importing.registry import FORMATS, Batch, Upload, read_file
@@ -24,6 +25,7 @@ from inspections.models import Remark, Source
 from inspections.services import remove_demo
 
 COUNTS = ("rows", "skipped", "rejected")
+REPEATED = "It was imported before. To make it overrule files imported since, state a later year for it."
 
 
 def run(context: Context) -> dict[str, Any]:
@@ -75,8 +77,7 @@ def _discard_pending(**which: int) -> None:
 
 def _options(params: dict[str, Any]) -> Options:
     scales = all_scales()
-    in_use = set(Bridge.objects.live().filter(simulated=False).values_list("scale", flat=True).distinct())
-    scale = params.get("scale", "").lower() or (in_use.pop() if len(in_use) == 1 else "nbi")
+    scale = params.get("scale", "").lower() or "nbi"
     if scale not in scales:
         raise Refused(f"There is no scale named “{scale}”. There are: {', '.join(scales)}.")
     return Options(scales, scale, params.get("agency", ""), params.get("year"), params.get("date_order", ""))
@@ -105,8 +106,11 @@ def _read(context: Context, batch: Batch) -> list[Upload]:
                 format=reading.format,
                 year=reading.year,
                 census=reading.census,
+                unread=reading.unread,
             )
             uploads.append(Upload(source, reading, repeat=source.digest in seen))
+            if source.digest in seen:
+                reading.notes.append(LineRemark(0, "", REPEATED))
             seen.add(source.digest)
             context.log(f"Read {source.name}: {reading.format}, {reading.total:,} rows.")
             if reading.rows.empty:

@@ -15,8 +15,9 @@ from inspections.importing.registry import Batch
 class Matcher:
     """Adds a `bridge` column to readings, and rejects the rows that cannot be placed."""
 
-    def __init__(self, batch: Batch) -> None:
-        self.batch = batch
+    def __init__(self, batch: Batch, *, rated: bool) -> None:
+        """`rated` rows must be on their bridge's scale."""
+        self.batch, self.rated = batch, rated
         stored = self._stored(Bridge.objects.live(batch.revision))
         self.spellings = {agency.casefold(): agency for agency in stored["agency"].unique()}
         # By number, then agency: the bridge's key (None if it is new) and scale.
@@ -77,7 +78,7 @@ class Matcher:
                 cause = (
                     f"Several agencies have a bridge {number} ({', '.join(sorted(same))}). State the agency."
                 )
-            elif same[agency][1] != scale:
+            elif self.rated and same[agency][1] != scale:
                 cause = f"Bridge {number} is rated on the {same[agency][1]} scale, not on {scale}."
             elif same[agency][0] is None and number in self.zero_padded:
                 unpadded.setdefault(number, line)

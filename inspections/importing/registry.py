@@ -21,7 +21,11 @@ class Batch:
     progress: Progress
     simulated: bool = False
     changed: bool = False
-    counts: dict[str, int] = field(default_factory=lambda: {"bridges_created": 0, "inspections_created": 0})
+    counts: dict[str, int] = field(
+        default_factory=lambda: dict.fromkeys(
+            ["bridges_created", "bridges_retired", "inspections_created"], 0
+        )
+    )
     on_landing: list[Callable[[], Any]] = field(default_factory=list)
 
 

@@ -216,6 +216,7 @@ class Migration(migrations.Migration):
                 ("format", models.CharField(max_length=50)),
                 ("year", models.SmallIntegerField()),
                 ("census", models.JSONField(default=dict)),
+                ("unread", models.JSONField(default=list)),
                 (
                     "job",
                     models.ForeignKey(

@@ -76,8 +76,7 @@ class Columns:
         """[slot, group × year]: the dollars paid for each dollar of cost."""
         self.required = np.isin(np.arange(self.bridges), obligations.movable["bridge"])
 
-        once = obligations.fixed.drop_duplicates("bridge", keep=False)
-        heads = join([menu.firsts(obligations.free), obligations.choices, menu.seconds(once)])
+        heads = join([menu.firsts(obligations.free), obligations.choices, menu.beside(obligations.fixed)])
         heads = self._affordable(heads).sort_values("bridge", kind="stable", ignore_index=True)
         self.heads = Works(heads, ledger)
         self.tails = Works(self._affordable(menu.seconds(heads[heads["parent"] < 0])), ledger)

@@ -35,7 +35,7 @@ def _year_by_year(
         return works[~_premature(works)] if patient else works
 
     chosen = [obligations.fixed, obligations.movable]
-    waiting = listed(join([firsts, menu.seconds(join(chosen).drop_duplicates("bridge", keep=False))]))
+    waiting = listed(join([firsts, menu.beside(obligations.fixed), menu.seconds(obligations.movable)]))
     for year in range(menu.problem.years):
         due = begins(waiting) == year
         taken = waiting.loc[ranking(waiting[due], ledger)]

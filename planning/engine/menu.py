@@ -7,6 +7,8 @@ A bridge's whole-life plan is at most two works. A frame of *works* has:
     and for a committed project perhaps stated (its payments).
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -77,6 +79,33 @@ class Menu:
                 group["bridge"].to_numpy(), group.index.to_numpy(), int(year), treatment, exempt
             )
         return join(parts)
+
+    def befores(self, fixed: pd.DataFrame, *, exempt: bool = False) -> pd.DataFrame:
+        """The works that may come before these, each bridge's only one.
+
+        The fixed work keeps its own benefit, so what it loses by coming second is taken off theirs.
+        Their `parent` is 0: nothing more may follow.
+        """
+        firsts = self.firsts(fixed.loc[begins(fixed) > 0, "bridge"].to_numpy(), exempt=exempt)
+        later = fixed.set_index("bridge").loc[firsts["bridge"]].set_axis(firsts.index)
+        firsts = firsts[self.are_spaced(firsts, later)]
+        key = ["bridge", "year", "treatment"]
+        second = self.seconds(firsts, exempt=True).merge(
+            fixed[[*key, "benefit"]], on=key, suffixes=("", "_alone")
+        )
+        change = (second["benefit"] - second["benefit_alone"]).set_axis(second["parent"])
+        firsts = firsts.assign(benefit=firsts["benefit"] + change.reindex(firsts.index), parent=np.int32(0))
+        return join([firsts if exempt else firsts[firsts["benefit"] > 0]])
+
+    def beside(self, fixed: pd.DataFrame) -> pd.DataFrame:
+        """The other work that is open to each bridge with one fixed work. None precedes a safety cure."""
+        once = fixed.drop_duplicates("bridge", keep=False)
+        ruled = once[once["basis"] != "safety"] if len(once) else once
+        return join([self.seconds(once), self.befores(ruled)])
+
+    def are_spaced(self, earlier: Any, later: Any) -> Any:
+        """Whether enough years lie between works: frames row by row, or a frame and one row."""
+        return begins(later) >= earlier["year"] + self._waits[earlier["treatment"], later["treatment"]]
 
     def _begin_years(self, bridges: NDArray, first_year: int) -> NDArray:
         return (

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from core.errors import Refused
 from planning.engine.ledger import Ledger
-from planning.engine.menu import Menu, begins, join
+from planning.engine.menu import Menu, join
 from planning.engine.problem import Problem, Rule
 
 
@@ -19,7 +19,7 @@ class Obligations:
 
     fixed:    no strategy may change these. `ledger` has them booked.
     movable:  forced works with no year, placed as early as they fit; `choices` holds all their years.
-    free:     the bridges that have none of these and are open to traffic.
+    free:     the bridges that have none of these and are rated and open to traffic.
     unfunded: critical bridges that the budget cannot serve.
     """
 
@@ -69,9 +69,9 @@ def settle(menu: Menu, problem: Problem) -> Obligations:
     dated = [rule for rule in rules if rule.year is not None]
     for rule in sorted(dated, key=lambda rule: (rule.year, rule.kind)):
         earlier = fixed.setdefault(rule.bridge, [])
-        possible = (
-            menu.seconds(earlier[0], exempt=True) if earlier else options.get(rule.bridge, everything[:0])
-        )
+        possible = options.get(rule.bridge, everything[:0])
+        if earlier:
+            possible = menu.seconds(earlier[0], exempt=True)
         earlier.append(_place(problem, ledger, rule, _as_ruled(menu, problem, rule, possible)))
 
     undated = sorted(
@@ -82,27 +82,35 @@ def settle(menu: Menu, problem: Problem) -> Obligations:
 
     unfunded, series = [], dict(list(observed(problem).query("bridge in @critical").groupby("bridge")))
     for bridge in critical:
-        cures = _cures(problem, series[bridge])
         ruled = [rule.treatment for rule in rules if rule.bridge == bridge]
-        if not set(ruled).isdisjoint(_cures(problem, series[bridge], strict=False)):
-            continue
+        cured = not set(ruled).isdisjoint(_cures(problem, series[bridge], strict=False))
         own = options.get(bridge, everything[:0])
-        if ruled:  # The cure can only follow its one fixed work.
-            own = menu.seconds(fixed[bridge][0], exempt=True) if len(fixed.get(bridge, [])) == 1 else own[:0]
-            own = own[begins(own) > fixed[bridge][0]["year"].iloc[0]] if len(own) else own
-        own = own[own["treatment"].isin(cures) & menu.allowed[bridge, own["year"], own["treatment"]]]
-        if (work := _earliest(ledger, own)) is None:
-            unfunded.append(bridge)
-        else:
+        if ruled:
+            own = _around(menu, fixed[bridge][0], cured) if len(fixed.get(bridge, [])) == 1 else own[:0]
+        suitable = own["treatment"].isin(_cures(problem, series[bridge]))
+        work = _earliest(ledger, own[suitable & menu.allowed[bridge, own["year"], own["treatment"]]])
+        if work is not None:
             fixed.setdefault(bridge, []).append(work.assign(basis="safety"))
+        elif not cured:
+            unfunded.append(bridge)
 
     for work in movable.itertuples():
         ledger.release(work)
     taken = [*fixed, *movable["bridge"]]
-    free = problem.bridges.index[~problem.bridges["closed"]].difference(taken).to_numpy()
+    free = (
+        problem.bridges.index[~problem.bridges[["closed", "unrated"]].any(axis=1)]
+        .difference(taken)
+        .to_numpy()
+    )
     return Obligations(
         join([w for works in fixed.values() for w in works]), movable, join(choices), free, unfunded, ledger
     )
+
+
+def _around(menu: Menu, fixed: pd.DataFrame, cures: bool) -> pd.DataFrame:
+    """Where a cure could go beside one fixed work: before it, or after it unless that `cures` too."""
+    after = menu.seconds(fixed[: 0 if cures else 1], exempt=True)
+    return join([menu.befores(fixed, exempt=True), after[menu.are_spaced(fixed.iloc[0], after)]])
 
 
 def describe(problem: Problem, rule: Rule) -> str:
@@ -116,16 +124,26 @@ def _check(problem: Problem, rules: list[Rule]) -> None:
     for rule in rules:
         own = by_bridge.setdefault(rule.bridge, [])
         own.append(rule)
-        years = [each.year for each in own]
-        if len(own) > 2 or (len(own) == 2 and (None in years or years[0] == years[1])):
-            listed = " and the ".join(describe(problem, each) for each in own)
+        if len(own) > 1 and (cause := _clash(problem, own)):
             raise Refused(
-                f"The {listed} conflict: a bridge can have two projects at most, in two stated years."
+                f"The {' and the '.join(describe(problem, each) for each in own)} conflict: {cause}."
             )
     for ban in problem.rules:
         for rule in by_bridge.get(ban.bridge, []) if ban.kind == "forbidden" else []:
             if ban.treatment in (None, rule.treatment) and ban.year in (None, rule.year):
                 raise Refused(f"The {describe(problem, rule)} conflicts with the {describe(problem, ban)}.")
+
+
+def _clash(problem: Problem, rules: list[Rule]) -> str:
+    """Why one bridge cannot have all these projects, if it cannot."""
+    first, second = rules[:2]
+    if len(rules) > 2 or first.year is None or second.year in (None, first.year):
+        return "a bridge can have two projects at most, in two stated years"
+    if first.treatment is not None and first.treatment == second.treatment:
+        repeat_years = problem.treatments[first.treatment].repeat_years
+        if abs(first.year - (second.year or 0)) < repeat_years:
+            return f"that work is not repeated within {repeat_years} years"
+    return ""
 
 
 def _as_ruled(menu: Menu, problem: Problem, rule: Rule, possible: pd.DataFrame) -> pd.DataFrame:

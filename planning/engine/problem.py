@@ -86,10 +86,12 @@ class Rule:
 
 @dataclass(frozen=True)
 class Problem:
-    """`bridges`, indexed from 0: label, area_m2, adt, importance (a factor on area), culvert, closed, nhs.
+    """`bridges`, indexed from 0: label, area_m2, adt, importance (a factor on area), culvert,
+    closed, unrated, nhs.
 
-    `inflation` holds the price level of each year. A project dearer than `instalment_above` is paid over
-    several years, which end with the year of the work. `past_work`: bridge, treatment, year (below 0).
+    `inflation` holds the price level of each year. A project dearer than the `large_share` of a mean
+    year's money is paid over several years, which end with the year of the work.
+    `past_work`: bridge, treatment, year (below 0).
     """
 
     bridges: pd.DataFrame
@@ -99,7 +101,7 @@ class Problem:
     inflation: NDArray
     discount_rate: float
     pots: list[Pot]
-    instalment_above: float = np.inf
+    large_share: float = np.inf
     safety: bool = True
     rules: list[Rule] = field(default_factory=list)
     past_work: pd.DataFrame = field(
@@ -118,6 +120,11 @@ class Problem:
             for name in ("unit_cost", "minimum_cost")
         )
         return np.maximum(self.bridges["area_m2"].to_numpy()[:, None] * unit, least)
+
+    @property
+    def instalment_above(self) -> float:
+        money = sum(pot.amounts.mean() for pot in self.pots)
+        return self.large_share * money if money else np.inf
 
     @cached_property
     def instalments(self) -> NDArray:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from core.errors import Refused
-from planning.engine.menu import Menu
 from planning.engine.outcome import percentages, simulate
 from planning.engine.problem import Problem
 from planning.engine.solving import Programme, solve
@@ -33,7 +32,6 @@ class Trials:
         self, problem: Problem, strategy: str, measure: str, progress: Callable[[float, str], None]
     ) -> None:
         self.problem, self.strategy, self.measure, self.progress = problem, strategy, measure, progress
-        self.menu = Menu(problem)
         self.solves = 0
 
     def at(self, budget: float, *, must_fit: bool = False) -> Trial:
@@ -44,7 +42,7 @@ class Trials:
 
         problem = self.problem.with_budget(budget)
         try:
-            programme = solve(problem, self.strategy, progress, self.menu)
+            programme = solve(problem, self.strategy, progress)
         except Refused:
             if must_fit:
                 raise

@@ -23,7 +23,7 @@ def for_projects(problem: Problem, menu: Menu, programme: Programme, untouched: 
     """One for each of the programme's works."""
     works = programme.works
     is_first = ~works["bridge"].duplicated()
-    firsts = works[is_first]
+    firsts, chosen = works[is_first], works[["bridge", "treatment", "year"]]
     repeated = firsts[firsts["bridge"].isin(works.loc[~is_first, "bridge"])]
 
     def options(exempt: bool) -> dict[tuple[int, bool], dict[tuple[int, int], Any]]:
@@ -32,16 +32,18 @@ def for_projects(problem: Problem, menu: Menu, programme: Programme, untouched: 
             [menu.firsts(firsts["bridge"].to_numpy(), exempt=exempt), menu.seconds(repeated, exempt=exempt)]
         )
         if exempt:
-            rows = rows.merge(works[["bridge", "treatment"]].assign(year=works["year"] + 1))
+            rows = rows.merge(pd.concat([chosen, chosen.assign(year=chosen["year"] + 1)]).drop_duplicates())
         for row in rows.itertuples():
             found[row.bridge, row.parent < 0][row.year, row.treatment] = row
         return found
 
-    eligible, delayed = options(False), options(True)
+    eligible, possible = options(False), options(True)
     traffic = problem.bridges["adt"].to_numpy()
     reasons, last_year = [], problem.start + problem.years - 1
     for work, first in zip(works.itertuples(), is_first, strict=True):
-        own = eligible[work.bridge, first]
+        own, timings = eligible[work.bridge, first], possible[work.bridge, first]
+        # As its alternatives are measured: on top of the work before it, whatever is fixed after it.
+        work = work._replace(benefit=timings[work.year, work.treatment].benefit)
         poor = untouched.shares[work.bridge, -1, 2]
         used = (
             f"it carries {traffic[work.bridge]:,.0f} vehicles a day, and " if traffic[work.bridge] > 0 else ""
@@ -51,7 +53,7 @@ def for_projects(problem: Problem, menu: Menu, programme: Programme, untouched: 
             f"with no work its chance of being poor in {last_year} is {min(poor, 0.99):.0%}.",
             OBLIGED.get(work.basis)
             or f"{_why_this_work(problem, work, own)} {_why_this_year(programme, work, own)}",
-            _delay(problem, work, delayed[work.bridge, first].get((work.year + 1, work.treatment)), own),
+            _delay(problem, work, timings.get((work.year + 1, work.treatment)), own),
         ]
         reasons.append(" ".join(filter(None, sentences)))
     return reasons
@@ -122,11 +124,11 @@ def for_bridges_left_out(problem: Problem, menu: Menu, programme: Programme) -> 
     best = options.sort_values(["fits", "value"]).drop_duplicates("bridge", keep="last")
     reasons[best["bridge"]] = [_fell_short(problem, option) for option in best.itertuples()]
 
-    banned = {
-        rule.bridge
-        for rule in problem.rules
-        if (rule.kind, rule.treatment, rule.year) == ("forbidden", None, None)
-    }
+    bans = [rule for rule in problem.rules if rule.kind == "forbidden"]
+    for bridge in {rule.bridge for rule in bans}:
+        reasons[bridge] += " Some work on it is forbidden."
+    banned = {rule.bridge for rule in bans if rule.treatment is None and rule.year is None}
+    reasons[bridges["unrated"]] = "It has no rating. Inspect it, or force a project."
     reasons[programme.unfunded] = (
         "Its rating is critical, but it is unfunded: no cure can be ready and paid for."
     )

@@ -34,12 +34,10 @@ def solve(
     problem: Problem,
     strategy: str,
     progress: Callable[[float, str], None] = lambda share, step: None,
-    menu: Menu | None = None,
 ) -> Programme:
-    """`menu` may come from a problem that differs from this one only in its pots."""
     if strategy == "none":
         return Programme(strategy, _tidy(join([])), critical_bridges(problem))
-    menu = menu or Menu(problem)
+    menu = Menu(problem)
     obligations = settle(menu, problem)
     if strategy in RANKINGS:
         progress(0.2, "Ranking year by year")

@@ -40,6 +40,7 @@ class Setup:
     scope: str
     policy: dict[str, Any]
     notes: list[str]
+    keeps_approved: bool
 
 
 def build(request: Request, run: Run) -> Setup:
@@ -56,6 +57,13 @@ def build(request: Request, run: Run) -> Setup:
     if profiles.empty:
         raise Refused(f"No bridge in service matches {'; '.join(described) or 'the plan'}.")
 
+    inspected = pd.to_numeric(profiles["inspected"].str[:4]).median()
+    if request.start < inspected:
+        raise Refused(
+            f"A plan cannot start in {request.start}: most inspections are from {inspected:.0f} or later."
+        )
+    if run.is_stale:
+        notes.append("Newer data had arrived since the forecast, and this plan does not know of it.")
     bridges = _bridges(profiles, assumptions, notes)
     budget = request.budget
     if budget is None:
@@ -91,8 +99,7 @@ def build(request: Request, run: Run) -> Setup:
         inflation=(1 + assumptions.inflation_pct / 100) ** (years - date.today().year),
         discount_rate=assumptions.discount_pct / 100,
         pots=pots,
-        instalment_above=assumptions.large_project_pct / 100 * float(sum(pot.amounts.mean() for pot in pots))
-        or np.inf,
+        large_share=assumptions.large_project_pct / 100,
         safety=assumptions.safety,
         rules=decisions.rules,
         past_work=decisions.past_work,
@@ -103,7 +110,15 @@ def build(request: Request, run: Run) -> Setup:
         "treatments": [model_to_dict(each, exclude=["id"]) for each in Treatment.objects.all()],
         "rules": [asdict(rule) | {"bridge": bridges["label"][rule.bridge]} for rule in problem.rules],
     }
-    return Setup(problem, profiles, budget, "; ".join(described) or "All bridges in service", policy, notes)
+    return Setup(
+        problem,
+        profiles,
+        budget,
+        "; ".join(described) or "All bridges in service",
+        policy,
+        notes,
+        decisions.keeps_approved,
+    )
 
 
 def _bridges(profiles: pd.DataFrame, assumptions: Assumptions, notes: list[str]) -> pd.DataFrame:
@@ -111,6 +126,10 @@ def _bridges(profiles: pd.DataFrame, assumptions: Assumptions, notes: list[str])
     usual = area.median() if area.notna().any() else ASSUMED_AREA_M2
     if area.isna().any():
         notes.append(f"{area.isna().sum():,} bridges have no deck area; {usual:,.0f} m² is assumed for each.")
+    if unrated := (profiles["condition"] == "").sum():
+        notes.append(
+            f"{unrated:,} bridges have no rating: they get no work, and their condition is estimated."
+        )
     risks = profiles[["adt", "detour_km"]].assign(
         scour=profiles["scour"].isin(codes.SCOUR_CRITICAL),
         posting=profiles["status"].isin(codes.POSTED),
@@ -125,6 +144,7 @@ def _bridges(profiles: pd.DataFrame, assumptions: Assumptions, notes: list[str])
             "importance": worth.importance(risks, model_to_dict(assumptions)),
             "culvert": ~spans & (profiles["culvert"].notna() | (profiles["design"] == "19")),
             "closed": profiles["status"] == codes.CLOSED,
+            "unrated": profiles["condition"] == "",
             "nhs": profiles["nhs"] == 1,
         }
     )

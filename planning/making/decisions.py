@@ -16,6 +16,9 @@ from planning.engine.dynamics import treat
 from planning.engine.problem import Rule, Stock, Treatment
 from planning.request import Request
 
+DONE_WITHIN_YEARS = 2
+AFRESH = "The approved plan's early projects count as committed; to drop them, plan afresh (--afresh)."
+
 
 class Decision(NamedTuple):
     """A rule in the store's terms: a bridge's key, a treatment's code and a calendar year."""
@@ -48,7 +51,8 @@ class Decisions:
         self._past: list[tuple[int, int, int]] = []
         self._assumed: list[tuple[int, Any, int, bool]] = []
         """(bridge, work, its year, whether the forecast shows it), for work that no inspection has seen."""
-        self._overdue = 0
+        self._labels = profiles["bridge__number"].tolist()
+        self._set_aside: dict[str, list[str]] = defaultdict(list)
         self.rules: list[Rule] = []
 
         self._add_work_history(run)
@@ -61,15 +65,14 @@ class Decisions:
         for project in _approved_projects() if request.from_approved else []:
             if not any(decision.overrules(project) for decision in own.get(project.bridge, [])):
                 self._add(project)
+        self.keeps_approved = bool(self.rules)
         for decisions in own.values():
             for decision in decisions:
                 self._add(decision)
         self.rules = list(dict.fromkeys(self.rules))
-        if self._overdue:
-            notes.append(
-                f"{self._overdue:,} committed projects fall before {request.start} and are not marked done; "
-                "they are assumed to be."
-            )
+        for outcome, labels in self._set_aside.items():
+            more = f" and {len(labels) - 5:,} more" if len(labels) > 5 else ""
+            notes.append(f"Projects due before {self._start} on {', '.join(labels[:5])}{more} {outcome}.")
 
     @property
     def past_work(self) -> pd.DataFrame:
@@ -109,22 +112,27 @@ class Decisions:
         if action and action not in self._codes:
             raise Refused(f"A pinned project uses the treatment “{action}”, which does not exist.")
         treatment = self._codes[action] if action else None
-        if kind != "forbidden" and treatment is not None:
-            repeat_years = self._treatments[treatment].repeat_years
-            if self._done.get((bridge, treatment), -np.inf) + repeat_years > (year or self._start):
-                return  # The work history shows that it is done.
+        done = None if kind == "forbidden" or treatment is None else self._done.get((bridge, treatment))
+        if done and done + DONE_WITHIN_YEARS >= (year or self._start) >= done - DONE_WITHIN_YEARS:
+            return  # The work history has it.
 
         if year is None or self._start <= year < self._end:
             self.rules.append(Rule(kind, bridge, treatment, year and year - self._start, tuple(payments)))
-        elif kind == "committed" and treatment is not None and year < self._start:
-            self._past.append((bridge, treatment, year - self._start))
-            if str(year) >= self._inspected[bridge][:4]:
-                self._assumed.append((bridge, self._treatments[treatment], year, False))
-                self._overdue += 1
-        elif kind != "forbidden" and year >= self._end:
+        elif kind == "forbidden" or treatment is None:
+            return
+        elif year >= self._end:
             if year - len(payments) + 1 < self._end:
-                raise Refused(f"A committed project's payments run past the plan's end. Plan through {year}.")
+                raise Refused(
+                    f"The committed project on bridge {self._labels[bridge]} is paid for until {year}, after "
+                    f"the plan's end. Plan through {year}. {AFRESH}"
+                )
             self.rules.append(Rule("forbidden", bridge, treatment))  # It is kept for its own year.
+        elif kind == "committed" and str(year) >= self._inspected[bridge][:4]:
+            self._past.append((bridge, treatment, year - self._start))
+            self._assumed.append((bridge, self._treatments[treatment], year, False))
+            self._set_aside["are not marked done, but are assumed to be"].append(self._labels[bridge])
+        else:
+            self._set_aside["are set aside, and the inspections count instead"].append(self._labels[bridge])
 
 
 def _approved_projects() -> list[Decision]:

@@ -5,7 +5,7 @@ years:     for each, year, budget, spent, poor_deck_area_pct, backlog, price (th
 condition: by measure (count, area, nhs): observed [good, fair, poor], and for each year the same three
            with the plan, with no work, and at the lower and upper edge of the plan's band.
 spending:  by kind, owner and district: for each name, dollars by year.
-unfunded, closed, too_dear: bridges, as {id, number}.
+unfunded, closed, too_dear: bridges, as {id, number, agency}.
 """
 
 from typing import Any
@@ -100,8 +100,8 @@ def result(
 
 
 def listed(setup: Setup, bridges: list[int]) -> list[dict[str, Any]]:
-    rows = setup.profiles.loc[bridges, ["bridge", "bridge__number"]]
-    return [{"id": key, "number": number} for key, number in rows.itertuples(index=False)]
+    rows = setup.profiles.loc[bridges, ["bridge", "bridge__number", "bridge__agency"]]
+    return [dict(zip(("id", "number", "agency"), row, strict=True)) for row in rows.itertuples(index=False)]
 
 
 def _observed(profiles: pd.DataFrame, weight: np.ndarray) -> list[float]:

@@ -23,6 +23,7 @@ from planning.engine.questions import Trials
 from planning.engine.solving import Programme, solve
 from planning.making import figures
 from planning.making.building import Setup, build
+from planning.making.decisions import AFRESH
 from planning.models import BridgePlan, Plan, Project
 from planning.models.plans import STRATEGIES
 from planning.request import Request
@@ -46,6 +47,8 @@ def run(context: Context) -> dict[str, Any]:
         with transaction.atomic():
             context.check()
             context.job.plans.update(finished_at=timezone.now())
+    except Refused as error:
+        raise Refused(f"{error} {AFRESH}" if setup.keeps_approved else str(error)) from error
     finally:
         context.job.plans.filter(finished_at=None).delete()
     return {"plan": plans[0].pk}
@@ -75,13 +78,14 @@ def _make(plan: Plan, request: Request, setup: Setup, problem: Problem, progress
             points = [{"budget": trial.budget, "poor_pct": trial.poor_pct} for trial in trials.curve(budget)]
             answer["curve"] = {"measure": measure, "points": points}
             solving = stage(progress, 0.8, 0.85)
-        programme = solve(problem, request.strategy, solving, trials.menu)
+        programme = solve(problem, request.strategy, solving)
 
     progress(0.85, "Projecting condition")
+    menu = Menu(problem)
     planned, untouched = (
         outcome.simulate(problem, works) for works in (programme.works, programme.works[:0])
     )
-    left_out, too_dear = reasons.for_bridges_left_out(problem, trials.menu, programme)
+    left_out, too_dear = reasons.for_bridges_left_out(problem, menu, programme)
     name = request.name or f"{STRATEGIES[request.strategy]}, {money(budget)} a year"
     plan.name = f"{name[:95]} (faster decay)" if plan.twin_of else name
     plan.version, plan.strategy, plan.policy = version("spankeep"), request.strategy, setup.policy
@@ -90,7 +94,7 @@ def _make(plan: Plan, request: Request, setup: Setup, problem: Problem, progress
     plan.result |= answer | {"too_dear": figures.listed(setup, too_dear)}
     plan.save()
     progress(0.92, "Writing the reasons")
-    _save_projects(plan, setup, problem, trials.menu, programme, untouched)
+    _save_projects(plan, setup, problem, menu, programme, untouched)
     _save_bridges(plan, setup, planned, left_out)
 
 

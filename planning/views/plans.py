@@ -55,7 +55,7 @@ def new_plan(request: HttpRequest) -> HttpResponse:
     if (
         form.is_valid()
         and pots.is_valid()
-        and (asked := form.request([pot.pot() for pot in pots if pot.has_changed()]))
+        and (asked := form.request([pot.pot() for pot in pots if pot.has_changed()], initial["pins"]))
     ):
         return redirect(services.start_plan(asked, request.user))
     context = {

@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, render
 
 from assets.codes import NBI_RATINGS, words
 from assets.facts import FACTS
+from assets.models import Bridge
 from assets.scale import COMPONENTS, NBI
 from assets.states import by_name
 from core.access import visible
@@ -25,6 +26,7 @@ DRIVERS_SHOWN = 4
 
 def page(request: HttpRequest, pk: int) -> HttpResponse:
     user = request.user
+    get_object_or_404(visible(Bridge, user), pk=pk)
     run, plan = latest_forecast(user), chosen_plan(request)
     profile = get_object_or_404(
         with_forecast(visible(Profile, user), run).select_related("bridge__scale"), bridge=pk

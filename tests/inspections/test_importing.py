@@ -164,6 +164,8 @@ def test_bad_rows_are_rejected_and_a_bad_fact_is_only_left_out(run):
         ("", "empty"),
         (bytes(range(256)) * 4, "No known header"),
         ("number,year,deck\n1,2020,7\n", "bridge_id"),
+        ("asset_no,region,year,condition_rating\n1,MD,2020,7\n", "No known header"),
+        ("bridge_id,date,deck\n1,21-03-05,7\n", "begin or end with its year"),
         ("bridge_id,deck\n1,7\n", "year or date"),
         ("bridge_id,year,deck\n", "no usable row"),
         ("bridge_id,date,deck\n1,03/05/2021,7\n", "day/month or month/day"),
@@ -198,6 +200,39 @@ def test_only_a_later_complete_file_retires_a_bridge(run):
     ) == [("23", 2021)]
     run.load(islands(24, 21))
     assert run.json("summary")["retired"] == 0
+
+
+def test_a_rejected_row_does_not_retire_its_bridge(run):
+    rows = [{"id": index, "state": 78} for index in range(60)]
+    run.load(fhwa_file(*rows), "--year", 2022)
+    later = [rows[0] | {"deck": "X"}, rows[1] | {"location": "'K ST, NW'"}, *rows[3:]]
+    result = run.load(fhwa_file(*later), "--year", 2023)
+    assert (result["rejected"], result["bridges_retired"]) == (2, 1)
+    assert Profile.objects.live().exclude(year_retired=None).get().bridge.number == "2"
+
+
+def test_an_edited_export_corrects_ratings_and_facts(run):
+    run.load(fhwa_file({"id": "a", "date": 119}), "--year", 2021)
+    run.load(history(run).assign(deck="3", deck_area_m2="999").to_csv(index=False))
+    assert Profile.objects.live().values_list("lowest", "deck_area_m2", "inspections").get() == (3, 999, 1)
+
+
+def test_later_rows_end_what_no_longer_holds(run):
+    header = "bridge_id,year,overall,deck,substructure,length_m,width_m,year_retired\n"
+    run.load(header + "a,2005,3,,,10,10,\na,2020,,8,8,50,,\nb,2020,,3,7,,,\nb,2024,,N,,,,2099\n")
+    found = (
+        Profile.objects.live()
+        .order_by("bridge__number")
+        .values_list("lowest", "deck_area_m2", "year_retired")
+    )
+    assert list(found) == [(8, 500, None), (7, None, None)]
+
+
+def test_a_table_is_on_nbi_unless_it_says_otherwise(run):
+    run.load("bridge_id,year,overall\na,2020,75\n", "--scale", "bci")
+    run.load("bridge_id,year,deck\nb,2020,8\n")
+    run.load("bridge_id,year,element,cs1,cs2,cs3,cs4\na,2020,12,1,0,0,0\n")
+    assert run.json("summary")["good"] == 2
 
 
 def test_a_blank_rating_stands_until_the_structure_changes(run):

@@ -40,6 +40,7 @@ def random_problem(seed, bridges=4, years=4, budget=600_000, lowest=4, **changes
         importance=random.uniform(1, 3, bridges),
         culvert=False,
         closed=False,
+        unrated=False,
         nhs=frame.index % 2 == 0,
     )
     usual = {
@@ -50,7 +51,7 @@ def random_problem(seed, bridges=4, years=4, budget=600_000, lowest=4, **changes
         "inflation": 1.03 ** np.arange(years),
         "discount_rate": 0.08,
         "pots": [Pot("General", np.full(years, budget), np.ones(bridges, bool))],
-        "instalment_above": 700_000,
+        "large_share": 0.8,
     }
     return Problem(**usual | changes)
 
@@ -85,7 +86,7 @@ def life(problem, bridge, plan, years_after=300):
 def payments(problem, bridge, year, index):
     treatment = problem.treatments[index]
     cost = max(treatment.minimum_cost, treatment.unit_cost * problem.bridges["area_m2"][bridge])
-    count = min(math.ceil(cost / problem.instalment_above), 5)
+    count = min(math.ceil(cost / (problem.large_share * sum(pot.amounts.mean() for pot in problem.pots))), 5)
     return {
         when: math.ceil(cost * problem.inflation[when] / count - 1e-4)
         for when in range(year - count + 1, year + 1)
@@ -167,7 +168,11 @@ def check_rules(problem, programme):
         for bridge in series["bridge"][series["observed"] <= 3]
         if not problem.bridges["closed"][bridge]
     }
-    cured = {bridge for bridge, plan in plans.items() if problem.treatments[plan[0][1]].raises_to > 3}
+    cured = {
+        bridge
+        for bridge, plan in plans.items()
+        if any(problem.treatments[index].raises_to > 3 for _, index in plan)
+    }
     assert critical <= cured | set(programme.unfunded)
 
 

@@ -105,6 +105,7 @@ def test_scope_pots_and_yearly_budgets(network):
         (["--only", "nhs"], "no value"),
         (["--owner", "99"], "No bridge has owner 99"),
         (["--year-budgets", "1999: 1M"], "1999 is not one of the plan's years"),
+        (["--start", 2000], "cannot start in 2000"),
         (["--start", 2150], "The forecast ends in"),
     ],
 )
@@ -137,6 +138,21 @@ def test_an_imported_programme_is_kept_to_the_dollar(network):
     assert "B003" not in set(plan["bridge_id"])
     with pytest.raises(CommandError, match=r"committed replacement on bridge B002 .* needs \$250,001"):
         network("plan", "--budget", "200k")
+
+
+def test_a_plan_takes_in_newer_data_and_leaves_unrated_bridges_alone(network):
+    network.load(f"bridge_id,year,deck,year_built\nfailing,{THIS_YEAR},1,1950\nunrated,{THIS_YEAR},,1920\n")
+    plan = network.numbers("plan", "--budget", "9M", "--strategy", "benefit-cost")
+    assert "safety rule" in plan.query("bridge_id == 'failing'")["reason"].iloc[0]
+    assert "no rating" in BridgePlan.objects.get(bridge__number="unrated").left_out
+    assert Run.objects.forecasts().first().model == "markov"
+
+
+def test_an_old_commitment_yields_to_a_later_inspection(network):
+    network.load(f"bridge_id,year,action\nB000,{THIS_YEAR - 4},rehabilitation\n")
+    result = network.json("plan", "--budget", "9M", "--strategy", "benefit-cost")
+    assert "B000 are set aside" in result["notes"][0]
+    assert newest().projects.get(basis="safety").action == "rehabilitation"
 
 
 def test_edited_costs_reach_new_plans_and_leave_old_ones(network, staff):
@@ -172,6 +188,9 @@ def test_the_three_questions_also_answer_for_faster_decay(network, staff):
     assert plan.last["poor_deck_area_pct"] <= target
     assert 0 < plan.request["budget"] < plan.faster.request["budget"]
     assert "is the least budget" in staff.get(plan.get_absolute_url()).text
+    staff.post(f"/plans/{plan.pk}/solve/")
+    work_off()
+    assert newest().last == plan.last
 
 
 def test_a_moved_project_is_solved_into_a_new_plan(network, staff):

@@ -68,7 +68,7 @@ def test_no_money_means_no_work_and_more_money_never_less_benefit():
 
 
 def test_worst_first_and_benefit_cost_rank_as_they_are_named():
-    problem = with_ratings(random_problem(0, bridges=2, years=1, budget=100_000), [4, 7, 6, 7])
+    problem = with_ratings(random_problem(0, bridges=2, years=1, budget=100_000, large_share=1), [4, 7, 6, 7])
     problem = replace(problem, bridges=problem.bridges.assign(importance=[1, 50]))
     assert plans_of(solve(problem, "worst-first")) == {0: [(0, DECK)]}
     assert list(plans_of(solve(problem, "benefit-cost"))) == [1]
@@ -76,7 +76,9 @@ def test_worst_first_and_benefit_cost_rank_as_they_are_named():
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_critical_bridges_come_first_or_are_listed_and_closed_ones_wait(strategy):
-    problem = with_ratings(random_problem(0, bridges=4, years=3, budget=330_000), [3, 7, 7, 3, 7, 1, 1, 1])
+    problem = with_ratings(
+        random_problem(0, bridges=4, years=3, budget=330_000, large_share=2), [3, 7, 7, 3, 7, 1, 1, 1]
+    )
     problem = replace(problem, bridges=problem.bridges.assign(closed=[False, False, False, True]))
     found = solve(problem, strategy)
     assert found.works.query("basis == 'safety'")[["bridge", "year", "treatment"]].to_numpy().tolist() == [
@@ -106,7 +108,8 @@ def test_committed_forced_and_forbidden_projects_hold(strategy):
         (0, 50_000),
         (1, 123_456),
     ]
-    assert (plans[1][0][1], plans[2][0]) == (REHAB, (3, DECK))
+    assert plans[1][0][1] == REHAB
+    assert (3, DECK) in plans[2]
     assert plans[1][0][0] >= 1
     assert 3 not in plans
     assert SEAL not in [treatment for _, treatment in plans.get(4, [])]
@@ -126,6 +129,7 @@ def test_committed_forced_and_forbidden_projects_hold(strategy):
             "forced deck on bridge B0 conflicts with the forbidden work",
         ),
         ([Rule("committed", 0, SEAL, 1), Rule("forced", 0, DECK, 1)], "two projects at most"),
+        ([Rule("committed", 0, NEW, 1), Rule("forced", 0, NEW, 3)], "not repeated within 40 years"),
     ],
 )
 def test_impossible_rules_name_their_conflict(rules, message):
@@ -134,12 +138,23 @@ def test_impossible_rules_name_their_conflict(rules, message):
 
 
 def test_a_project_dearer_than_a_years_budget_is_paid_over_several():
-    problem = with_ratings(
-        random_problem(0, bridges=1, years=6, budget=200_000, instalment_above=100_000), [4, 4]
-    )
+    problem = with_ratings(random_problem(0, bridges=1, years=6, budget=200_000, large_share=0.5), [4, 4])
     work = next(solve(problem, "optimal").works.itertuples())
     assert len(problem.payments(work)) >= 3
     assert sum(amount for _, amount in problem.payments(work)) > 200_000
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_a_late_fixed_project_leaves_room_for_work_before_it_and_for_a_cure(strategy):
+    rules = [Rule("forced", 0, NEW, 14), Rule("committed", 1, SEAL, 14), Rule("committed", 2, NEW, 14)]
+    problem = with_ratings(
+        random_problem(0, bridges=3, years=15, budget=3e6, rules=rules), [5, 5, 3, 3, 3, 3]
+    )
+    found = solve(problem, strategy)
+    assert checked_benefit(problem, found) == pytest.approx(found.benefit, rel=1e-5)
+    plans = plans_of(found)
+    assert plans[0][1] == (14, NEW)
+    assert (plans[1], plans[2]) == ([(1, REHAB), (14, SEAL)], [(1, REHAB), (14, NEW)])
 
 
 def test_past_work_delays_its_repeat():

@@ -89,8 +89,9 @@ class Command(BaseCommand):
         names = ("budget", "start", "years", "strategy", "name", "year_budgets", "pots", "from_approved")
         scope = "&".join(filter(None, [options["only"], urlencode({"owner": options["owner"]}, doseq=True)]))
         request = Request(scope=scope, **{name: options[name] for name in names if options[name] is not None})
-        if not Run.objects.forecasts().exists():
-            self.run_job("forecast", {})
+        run = Run.objects.forecasts().first()
+        if not run or run.is_stale:
+            self.run_job("forecast", {"model": run.model, "bpm": run.bpm, "seed": run.seed} if run else {})
         plan = Plan.objects.get(pk=self.run_job("plan", asdict(request)).result["plan"])
         if out:
             write_table([tables.plan_file(plan)], out)
@@ -117,7 +118,11 @@ class Command(BaseCommand):
         return (
             figures
             | lists
-            | {"strategy": plan.strategy, "simulated": plan.run.simulated, "stale": plan.run.is_stale}
+            | {
+                "strategy": plan.strategy,
+                "simulated": plan.run.simulated,
+                "unfunded_agencies": [bridge["agency"] for bridge in result["unfunded"]],
+            }
         )
 
     def print_plan(self, plan: Plan) -> None:
@@ -135,5 +140,3 @@ class Command(BaseCommand):
             self.say(
                 "Critical, and not funded: " + ", ".join(bridge["number"] for bridge in result["unfunded"])
             )
-        if plan.run.is_stale:
-            self.say("Newer data has arrived since the forecast. Run `forecast`, then plan again.")
