@@ -10,7 +10,7 @@ from torch import Tensor
 from forecasting.engine.chain import Chain
 from forecasting.engine.features import Columns, Scaler, Vocabulary, as_table, is_measure
 from forecasting.engine.inventory import Inventory
-from forecasting.engine.panel import Panel, notch
+from forecasting.engine.panel import WIDTH, Panel, notch
 from forecasting.engine.prior import by_age, rows_to_one
 from forecasting.engine.results import Progress
 from forecasting.engine.runtime import Weights, arrays, one_thread, random_layer, tensor, tensors
@@ -95,6 +95,11 @@ class Level:
         sums = np.zeros_like(level.usual_pull)
         np.add.at(sums, states, pull)
         return replace(level, usual_pull=sums / np.bincount(states, minlength=len(sums)).clip(1)[:, None])
+
+    @property
+    def informed(self) -> bool:
+        """Whether any age, fact or factor varied in training, so that it can tell bridges apart."""
+        return bool((self.scaler.high > self.scaler.low)[WIDTH:].any())
 
     def chances(
         self, inventory: Inventory, component: NDArray, rows: NDArray, year: NDArray

@@ -40,6 +40,7 @@ class Tdnn:
         panel, rng = evidence.panel, np.random.default_rng([evidence.seed, 3])
         vocabulary = Vocabulary.of(panel.inventory)
         level = evidence.bpm.level if evidence.bpm and evidence.bpm_weight else None
+        level = level if level and level.informed else None
         horizon = ensemble.training_horizon(panel)
         sources: list[tuple[Panel, NDArray, float | None]] = [
             (panel, ensemble.training_origins(panel, horizon, rng), None)

@@ -146,3 +146,13 @@ def test_a_component_later_found_absent_is_marked():
 def test_an_unknown_model_is_refused(history):
     with pytest.raises(ValueError, match="no model 'oracle'"):
         train(history, Options(model="oracle"), silent)
+
+
+def test_generated_history_with_no_facts_behind_it_stays_out_of_the_network():
+    bare = history_of(simulate(20).ratings.to_numpy().tolist())
+    with_bpm, without = (
+        train(bare, Options("tdnn", bpm), silent).outlooks(keys(bare), 2030) for bpm in (True, False)
+    )
+
+    assert set(with_bpm.series["method"]) == {"tdnn"}
+    np.testing.assert_array_equal(with_bpm.upkeep, without.upkeep)
