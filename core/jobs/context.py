@@ -1,7 +1,6 @@
 """What a running job can ask and tell."""
 
 import time
-from collections.abc import Callable
 from typing import Any
 
 from django.db.models import F, TextField, Value
@@ -9,13 +8,7 @@ from django.db.models.functions import Concat
 
 from core.jobs.queue import this_attempt
 from core.models import Job
-
-Progress = Callable[[float, str], None]
-
-
-def stage(progress: Progress, start: float, end: float) -> Progress:
-    """The progress function of a part that spans `start` to `end` of the whole."""
-    return lambda share, step: progress(start + share * (end - start), step)
+from core.progress import Progress
 
 
 class Cancelled(BaseException):

@@ -16,8 +16,9 @@ from django.utils.module_loading import import_string
 
 from core.errors import Refused
 from core.jobs import queue
-from core.jobs.context import Cancelled, Context, Progress
+from core.jobs.context import Cancelled, Context
 from core.models import Job
+from core.progress import Progress
 
 logger = logging.getLogger(__name__)
 HEARTBEAT_SECONDS = 10

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
+from core.progress import Progress
 from forecasting.engine.credit import credibility
 from forecasting.engine.forecaster import Evidence, Forecast
 from forecasting.engine.panel import WIDTH, Panel, notch
-from forecasting.engine.results import Progress
 from forecasting.engine.shapes import REPAIR, forecast_shapes, recent_values
 from forecasting.engine.storage import stored
 

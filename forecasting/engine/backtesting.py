@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from core.progress import Progress, stage
 from forecasting.engine import scores, wording
 from forecasting.engine.blend import Blend
 from forecasting.engine.ensemble import QUICK
@@ -13,7 +14,7 @@ from forecasting.engine.forecaster import Evidence
 from forecasting.engine.history import SERIES, History
 from forecasting.engine.panel import Panel, series_numbers
 from forecasting.engine.registry import FORECASTERS
-from forecasting.engine.results import Options, Progress, stage
+from forecasting.engine.results import Options
 from forecasting.engine.timeline import batches
 
 MOST_BRIDGES = 6_000

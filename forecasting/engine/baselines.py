@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from core.progress import Progress
 from forecasting.engine.chain import Chain
 from forecasting.engine.forecaster import Evidence, Forecast
-from forecasting.engine.results import Progress
 from forecasting.engine.storage import stored
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from core.progress import Progress, stage
 from forecasting.engine import ensemble
 from forecasting.engine.chain import Chain
 from forecasting.engine.ensemble import Effort, Ensemble, Examples
@@ -17,7 +18,6 @@ from forecasting.engine.inputs import Inputs
 from forecasting.engine.level import AgeTable, Level
 from forecasting.engine.panel import WIDTH, Panel
 from forecasting.engine.prior import rows_to_one
-from forecasting.engine.results import Progress, stage
 from forecasting.engine.storage import stored
 from forecasting.engine.timeline import ranges, take
 

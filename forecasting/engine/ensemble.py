@@ -7,6 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from core.progress import Progress
 from forecasting.engine.chain import LONGEST_GAP, Chain
 from forecasting.engine.credit import credibility, recency
 from forecasting.engine.features import WINDOW, Scaler
@@ -14,7 +15,6 @@ from forecasting.engine.inputs import Inputs
 from forecasting.engine.network import Transitions, initial_weights, learnt_shifts, shifts
 from forecasting.engine.panel import Panel
 from forecasting.engine.prior import is_fine
-from forecasting.engine.results import Progress
 from forecasting.engine.runtime import Weights, arrays, one_thread, tensor, tensors
 from forecasting.engine.storage import stored
 from forecasting.engine.timeline import batches, ranges

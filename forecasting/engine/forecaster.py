@@ -6,13 +6,13 @@ from typing import Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from core.progress import Progress, stage
 from forecasting.engine.bpm import Bpm
 from forecasting.engine.chain import Chain
 from forecasting.engine.ensemble import FULL, Effort
 from forecasting.engine.generated import Generated
 from forecasting.engine.level import AgeTable
 from forecasting.engine.panel import Panel
-from forecasting.engine.results import Progress, stage
 from forecasting.engine.storage import stored
 
 FULL_BPM_WEIGHT = 0.1

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
+from core.progress import Progress
 from forecasting.engine.bpm import LONGEST, Bpm, current_life, unobserved
 from forecasting.engine.chain import Chain
 from forecasting.engine.panel import WIDTH, Panel, notch
-from forecasting.engine.results import Progress
 from forecasting.engine.timeline import batches
 
 YEARS = 8

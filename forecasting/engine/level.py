@@ -7,12 +7,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from core.progress import Progress
 from forecasting.engine.chain import Chain
 from forecasting.engine.features import Columns, Scaler, Vocabulary, as_table, is_measure
 from forecasting.engine.inventory import Inventory
 from forecasting.engine.panel import WIDTH, Panel, notch
 from forecasting.engine.prior import by_age, rows_to_one
-from forecasting.engine.results import Progress
 from forecasting.engine.runtime import Weights, arrays, one_thread, random_layer, tensor, tensors
 from forecasting.engine.storage import stored
 

@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from core.progress import Progress
 from forecasting.engine.bpm import Bpm, current_life, unobserved
 from forecasting.engine.generated import CHUNK
 from forecasting.engine.panel import Panel, series_names
-from forecasting.engine.results import Past, Progress
+from forecasting.engine.results import Past
 from forecasting.engine.roster import Absences
 from forecasting.engine.timeline import batches
 

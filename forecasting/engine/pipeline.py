@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from core.progress import Progress, stage
 from forecasting.engine import backtesting, no_work, past, wording
 from forecasting.engine.blend import Blend
 from forecasting.engine.dependence import fit_dependence
@@ -15,7 +16,7 @@ from forecasting.engine.history import History
 from forecasting.engine.lives import FAMILIES
 from forecasting.engine.panel import WIDTH, Panel
 from forecasting.engine.registry import FORECASTERS
-from forecasting.engine.results import MODELS, Options, Past, Progress, stage
+from forecasting.engine.results import MODELS, Options, Past
 from forecasting.engine.roster import Absences, roster
 from forecasting.engine.tdnn import Tdnn
 from forecasting.engine.timeline import batches

@@ -1,6 +1,5 @@
 """What the engine is asked for and what it returns. Cheap to import: no torch, no statsmodels."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,18 +7,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 MODELS = ("best", "tdnn", "arima", "markov", "persistence")
-
-Progress = Callable[[float, str], None]
-"""Called with the share done, 0 to 1, and the current step in words. It may raise to cancel."""
-
-
-def silent(share: float, step: str) -> None:
-    """Progress that nobody is watching."""
-
-
-def stage(progress: Progress, start: float, end: float) -> Progress:
-    """Progress of a step that takes up the share from `start` to `end` of the whole."""
-    return lambda share, step: progress(start + share * (end - start), step)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from core.progress import Progress
 from forecasting.engine import ensemble
 from forecasting.engine.baselines import Markov
 from forecasting.engine.ensemble import Ensemble, Examples
@@ -15,7 +16,6 @@ from forecasting.engine.generated import YEARS
 from forecasting.engine.inputs import Inputs
 from forecasting.engine.level import Level
 from forecasting.engine.panel import WIDTH, Panel, notch
-from forecasting.engine.results import Progress
 from forecasting.engine.storage import stored
 
 DRIVER_YEARS = 10

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from core.progress import silent
 from forecasting.engine import no_work, past, storage
 from forecasting.engine.bpm import Bpm
 from forecasting.engine.chain import Chain, roll
@@ -16,7 +17,7 @@ from forecasting.engine.generated import Generated
 from forecasting.engine.history import History
 from forecasting.engine.level import AgeTable
 from forecasting.engine.panel import WIDTH, Panel, notch, series_names
-from forecasting.engine.results import Outlooks, Past, silent
+from forecasting.engine.results import Outlooks, Past
 from forecasting.engine.roster import Absences, roster, starting_chances
 from forecasting.engine.tdnn import Tdnn
 from forecasting.engine.timeline import take
@@ -57,6 +58,7 @@ class Trained:
     def __init__(self, fitted: Fitted, history: History, evidence: Evidence) -> None:
         self.choice, self.weights, self.backtest = fitted.choice, fitted.mixture.weights, fitted.backtest
         self.dependence, self.curves = fitted.dependence, fitted.curves
+        self.usual_matrices = fitted.chain.matrices
         self._fitted, self._history, self._evidence, self._panel = fitted, history, evidence, evidence.panel
 
     def save(self, folder: Path) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from core.frames import insert_frame, read_frame
-from core.jobs.context import Progress
+from core.progress import Progress
 from forecasting.distributions import pack_figures
 from forecasting.engine.elements.network import IDENTITY, Course, ElementNetwork
 from forecasting.engine.pipeline import Trained

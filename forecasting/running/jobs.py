@@ -13,8 +13,8 @@ from django.utils import timezone
 from assets.models import Bridge, is_simulated
 from core.errors import Refused
 from core.jobs import Context
-from core.jobs.context import Progress, stage
 from core.models import Revision
+from core.progress import Progress, stage
 from forecasting.engine import pipeline
 from forecasting.engine.history import History
 from forecasting.engine.results import Options, Past

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from assets.scale import COMPONENTS
 from core.frames import as_json, insert_frame
-from core.jobs.context import Progress
+from core.progress import Progress
 from forecasting.distributions import pack
 from forecasting.engine.history import SERIES
 from forecasting.engine.pipeline import Trained
@@ -45,7 +45,7 @@ def save_results(
         bridges = in_service[start : start + CHUNK]
         outlooks = _standing(trained.outlooks(bridges, run.through), network)
         works = network.works[network.works["bridge"].isin(bridges)]
-        assume(outlooks, works, history.scale, trained._fitted.chain.matrices, trained.curves)
+        assume(outlooks, works, history.scale, trained.usual_matrices, trained.curves)
         _save_series(run, network, outlooks, trained.drivers(bridges))
         past = trained.past(bridges, past_years.start)
         save_past(run, network, past)

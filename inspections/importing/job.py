@@ -15,8 +15,8 @@ from assets.models import all_scales, is_simulated
 from core.errors import Refused
 from core.frames import insert_frame
 from core.jobs import Context
-from core.jobs.context import stage
 from core.models import Revision
+from core.progress import stage
 from core.tables.reading import Remark as LineRemark
 from inspections.formats.elements import is_xml
 from inspections.formats.reading import Options, Reading

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from core.errors import Refused
-from core.jobs.context import Progress
 from core.models import Revision
+from core.progress import Progress
 from core.tables.reading import Layout, Table, read_tables
 from inspections.formats import elements
 from inspections.formats.reading import Options, Reading

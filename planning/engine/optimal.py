@@ -1,12 +1,12 @@
 """The strategy that decides all years at once, and says how far it can be from the best."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from core.progress import Progress
 from planning.engine import greedy
 from planning.engine.columns import Columns
 from planning.engine.diving import dive
@@ -28,7 +28,7 @@ class Optimum:
     prices: NDArray
 
 
-def optimise(menu: Menu, obligations: Obligations, progress: Callable[[float, str], None]) -> Optimum:
+def optimise(menu: Menu, obligations: Obligations, progress: Progress) -> Optimum:
     progress(0, "Ranking year by year, for a start")
     rankings = greedy.benefit_cost, greedy.worst_first
     works = max((greedy.programme(menu, obligations, ranking) for ranking in rankings), key=_benefit)

@@ -1,9 +1,9 @@
 """Questions that take several solves: the least budget for a target, and condition against budget."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from core.errors import Refused
+from core.progress import Progress
 from planning.engine.outcome import percentages, simulate
 from planning.engine.problem import Problem
 from planning.engine.solving import Programme, solve
@@ -28,9 +28,7 @@ class Trial:
 class Trials:
     """Solves one problem at many budgets."""
 
-    def __init__(
-        self, problem: Problem, strategy: str, measure: str, progress: Callable[[float, str], None]
-    ) -> None:
+    def __init__(self, problem: Problem, strategy: str, measure: str, progress: Progress) -> None:
         self.problem, self.strategy, self.measure, self.progress = problem, strategy, measure, progress
         self.solves = 0
 

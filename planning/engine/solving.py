@@ -1,11 +1,11 @@
 """Choosing a programme by one of the strategies."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import pandas as pd
 from numpy.typing import NDArray
 
+from core.progress import Progress, silent
 from planning.engine import greedy
 from planning.engine.menu import Menu, join
 from planning.engine.obligations import critical_bridges, settle
@@ -33,7 +33,7 @@ class Programme:
 def solve(
     problem: Problem,
     strategy: str,
-    progress: Callable[[float, str], None] = lambda share, step: None,
+    progress: Progress = silent,
 ) -> Programme:
     if strategy == "none":
         return Programme(strategy, _tidy(join([])), critical_bridges(problem))

@@ -13,7 +13,7 @@ from django.utils import timezone
 from core.errors import Refused
 from core.frames import as_json, insert_frame
 from core.jobs import Context
-from core.jobs.context import Progress, stage
+from core.progress import Progress, stage
 from core.templatetags.display import money
 from forecasting.models import Run
 from planning.engine import outcome, reasons

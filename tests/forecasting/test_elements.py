@@ -7,11 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.linalg import expm
 
+from core.progress import silent
 from forecasting.engine import pipeline
 from forecasting.engine.elements.network import ElementNetwork
 from forecasting.engine.elements.shares import ASSUMED_RATES, flow_rates, path, shares_by_health
 from forecasting.engine.history import History
-from forecasting.engine.results import Options, silent
+from forecasting.engine.results import Options
 from inspections.elements.catalogue import STATES, health_index
 from inspections.models import Element
 from tests.helpers import THIS_YEAR

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from statsmodels.tsa.arima.model import ARIMA
 
+from core.progress import silent
 from forecasting.engine import kalman
 from forecasting.engine.pipeline import train
-from forecasting.engine.results import Options, silent
+from forecasting.engine.results import Options
 from forecasting.engine.shapes import forecast_shapes
 from tests.forecasting.engine.networks import history_of, keys, mean_position
 

@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 
 from assets.scale import BCI, NBI
+from core.progress import silent
 from forecasting.engine import backtesting, scores
 from forecasting.engine.blend import DEFAULT_WEIGHTS, Blend
 from forecasting.engine.pipeline import backtest
-from forecasting.engine.results import Options, silent
+from forecasting.engine.results import Options
 from tests.forecasting.engine.networks import history_of, simulate
 
 

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from core.progress import silent
 from forecasting.engine import scores
 from forecasting.engine.ensemble import Effort
 from forecasting.engine.forecaster import Evidence
 from forecasting.engine.panel import Panel, series_names
 from forecasting.engine.pipeline import backfill
-from forecasting.engine.results import silent
 from tests.forecasting.engine.networks import assert_distributions, history_of, mean_position, simulate
 
 

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 
 from assets.scale import NBI
+from core.progress import silent
 from forecasting.engine.chain import Chain
 from forecasting.engine.credit import credibility
 from forecasting.engine.panel import Panel
 from forecasting.engine.pipeline import train
 from forecasting.engine.prior import generic_matrix, matrix_for_ages
-from forecasting.engine.results import Options, silent
+from forecasting.engine.results import Options
 from tests.forecasting.engine.networks import history_of, keys, simulate
 
 

@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 from assets.scale import BCI
+from core.progress import silent
 from forecasting.engine import storage
 from forecasting.engine.ensemble import Effort
 from forecasting.engine.forecaster import Evidence
 from forecasting.engine.panel import Panel
 from forecasting.engine.registry import FORECASTERS, LABELS
-from forecasting.engine.results import MODELS, silent
+from forecasting.engine.results import MODELS
 from tests.forecasting.engine.networks import ONE_IS_BEST, assert_distributions, mean_position, simulate
 
 NETWORKS = {

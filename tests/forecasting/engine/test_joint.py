@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from core.progress import silent
 from forecasting.engine.joint import lowest
 from forecasting.engine.pipeline import train
-from forecasting.engine.results import Options, silent
+from forecasting.engine.results import Options
 from tests.forecasting.engine.networks import SPAN, history_of, simulate
 
 

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from assets.scale import BCI, NBI
+from core.progress import silent
 from forecasting.engine.lives import DEFAULT_LIVES, family
 from forecasting.engine.pipeline import train
-from forecasting.engine.results import Options, silent
+from forecasting.engine.results import Options
 from tests.forecasting.engine.networks import ONE_IS_BEST, history_of, keys, simulate
 
 

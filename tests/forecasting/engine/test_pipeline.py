@@ -5,8 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from core.progress import silent
 from forecasting.engine.pipeline import Trained, train
-from forecasting.engine.results import Options, silent
+from forecasting.engine.results import Options
 from tests.forecasting.engine.networks import history_of, keys, mean_position, simulate
 
 

@@ -3,8 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from assets.scale import COMPONENTS, Scale
+from core.progress import silent
 from forecasting.engine.pipeline import train
-from forecasting.engine.results import Options, silent
+from forecasting.engine.results import Options
 from forecasting.engine.timeline import Timeline
 from tests.forecasting.engine.networks import assert_distributions, history_of, keys
 

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from assets.scale import BCI, NBI
+from core.progress import silent
 from forecasting.engine.pipeline import backfill, backtest, train
-from forecasting.engine.results import MODELS, Options, silent
+from forecasting.engine.results import MODELS, Options
 from tests.forecasting.engine.networks import (
     ONE_IS_BEST,
     SPAN,
