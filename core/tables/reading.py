@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
+from unicodedata import normalize
 
 import pandas as pd
 from bs4 import UnicodeDammit
@@ -62,7 +63,7 @@ Row = tuple[int, list[str] | str]
 
 def key(title: str) -> str:
     """'Deck Area (m²)' and 'deck_area_m2' are the same column."""
-    return re.sub(r"[\W_]+", "_", title.casefold().replace("²", "2")).strip("_")
+    return re.sub(r"[\W_]+", "_", normalize("NFKC", title).casefold()).strip("_")
 
 
 def read_tables(raw: bytes, layouts: list[Layout]) -> list[Table]:
@@ -176,4 +177,4 @@ def _repeats_header(cells: list[str], keys: list[str], first: int) -> bool:
 def _tidy(cells: pd.Series) -> pd.Series:
     """Trim, and undo the two ways of keeping a cell as text in a spreadsheet: '=x and ="007"."""
     marks = re.compile(r"""^'(?='*[=+\-@])(?!.*'$)|^="(.*)"$""")
-    return cells.map({cell: marks.sub(r"\1", cell.strip()) for cell in cells.unique()})
+    return cells.map({cell: marks.sub(r"\1", normalize("NFC", cell).strip()) for cell in cells.unique()})

@@ -28,6 +28,7 @@ def rows(raw):
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
         CLEAN.encode("cp1252"),
+        CLEAN.replace("ñ", "n\u0303").encode(),
         *(CLEAN.replace(",", separator).encode() for separator in (";", "\t", "|", " , ")),
         *(CLEAN.replace("\n", end).encode() for end in ("\r\n", "\r", "\n\n", ",,\n", "\n,\n")),
         f'sep=,\nThe "big list, 2020\n\n{CLEAN}'.encode(),
