@@ -67,10 +67,16 @@ def _network(bridges: QuerySet[Any], scale: Scale, at: Revision) -> Network:
     profiles = profiles.sort_values(order, ignore_index=True)
     numbers = pd.Series(profiles.index, profiles["bridge"])
 
+    done = Work.objects.live(at).filter(bridge__in=bridges).order_by("date", "pk")
+    works = pd.DataFrame(done.values_list(*WORK_COLUMNS), columns=WORK_COLUMNS).astype({"date": str})
+    works = works.assign(bridge=works["bridge"].map(numbers), year=works["date"].str[:4].astype(int))
+
     facts = carry_forward(read_facts(bridges, at))
     facts["bridge"] = facts["bridge"].map(numbers)
     agency = facts["bridge"].map(profiles["bridge__agency"])
     facts["region"] = facts["region"].where(facts["region"] != "", agency)
+    earlier = facts[["bridge", "year"]].reset_index().merge(works[["bridge", "year"]], on="bridge")
+    facts["year_worked"] = earlier.query("year_y <= year_x").groupby("index")["year_y"].max().astype(float)
     facts = facts[["bridge", "year", *NUMERIC_FACTS, *CODED_FACTS]].sort_values(
         ["bridge", "year"], ignore_index=True
     )
@@ -85,9 +91,6 @@ def _network(bridges: QuerySet[Any], scale: Scale, at: Revision) -> Network:
     rows = rows.sort_values([*SERIES, "date"]).drop_duplicates([*SERIES, "year"], keep="last")
     absent = rows["rating"] == ABSENT
     ratings = rows.loc[~absent, [*SERIES, "year", "rating"]].astype({"rating": float}).reset_index(drop=True)
-    done = Work.objects.live(at).filter(bridge__in=bridges).order_by("date", "pk")
-    works = pd.DataFrame(done.values_list(*WORK_COLUMNS), columns=WORK_COLUMNS).astype({"date": str})
-    works = works.assign(bridge=works["bridge"].map(numbers), year=works["date"].str[:4].astype(int))
     works = works[works["date"] > works["bridge"].map(profiles["inspected"]).astype(str)]
     factors = _factors(at, facts["region"].unique())
     return Network(

@@ -39,6 +39,7 @@ class Vocabulary:
 
     codes: dict[str, list[str]]
     factors: list[str]
+    work_history: bool
 
     @classmethod
     def of(cls, inventory: Inventory) -> "Vocabulary":
@@ -46,7 +47,8 @@ class Vocabulary:
         for name in CODE_DRIVERS:
             counts = inventory.codes[name][inventory.latest].value_counts()
             codes[name] = counts[counts >= FEWEST_BRIDGES].nlargest(MOST_CODES).index.tolist()
-        return cls(codes, sorted(inventory.factors))
+        worked = np.isfinite(inventory.numbers["year_worked"][inventory.latest]).sum()
+        return cls(codes, sorted(inventory.factors), bool(worked >= FEWEST_BRIDGES))
 
     def columns(self, inventory: Inventory, component: NDArray, rows: NDArray, year: NDArray) -> Columns:
         """The bridge's own facts in inventory `rows`, and its ages and regional factors in `year`."""
@@ -77,6 +79,9 @@ class Vocabulary:
             (WORK, "rebuilt"): rebuilt < built,
             (WORK, "just rebuilt"): np.nan_to_num(np.exp(-rebuilt / 4)),
         }
+        if self.work_history:
+            since = inventory.years_since("year_worked", rows, year)
+            columns[WORK, "recent work"] = np.nan_to_num(np.exp(-since / 8))
         for name in self.factors:
             columns[FACTORS, name] = inventory.factor(name, rows, year - 4, year)
             columns[FACTORS, f"{name} in service"] = inventory.factor(

@@ -10,8 +10,9 @@ from assets.scale import Scale
 SERIES = ["bridge", "component"]
 NUMERIC_FACTS = [
     "year_built", "year_rebuilt", "adt", "truck_pct", "deck_area_m2", "length_m", "max_span_m", "spans",
-    "nhs", "latitude", "longitude",
+    "nhs", "latitude", "longitude", "year_worked",
 ]  # fmt: skip
+"""`year_worked` is the year of the latest entry in the work history."""
 CODED_FACTS = ["region", "material", "design", "owner", "road_class", "county", "district", "status"]
 
 

@@ -54,7 +54,7 @@ class Inventory:
         return np.where(own | (before < 0), after, before)
 
     def years_since(self, name: str, rows: NDArray, year: NDArray) -> NDArray[np.float64]:
-        """Years since `year_built` or `year_rebuilt`; NaN if that is unknown or was still to come."""
+        """Years since the fact `name`; NaN if that is unknown or was still to come."""
         years = year - self.numbers[name][rows]
         return np.where(years >= 0, years, np.nan)
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from assets.models import RatingScale
+from assets.models import Bridge, RatingScale
 from core import jobs
 from core.models import Job, Revision
 from forecasting.distributions import pack, unpack
@@ -19,7 +19,7 @@ from forecasting.engine.joint import lowest
 from forecasting.loading import networks
 from forecasting.models import BridgeForecast, Run, Schedule, ServiceLife, Surprise
 from forecasting.running import storing
-from inspections.models import Inspection
+from inspections.models import Inspection, Work
 from tests.helpers import THIS_YEAR, network_table, work_off
 
 QUICK = "forecast", "--model", "markov", "--no-bpm"
@@ -219,3 +219,23 @@ def test_a_missed_schedule_is_made_up_once(network, staff):
     job = Job.objects.get(kind="forecast", state="queued")
     assert (job.params, job.created_by) == ({"model": "arima"}, staff.user)
     assert Schedule.objects.get().next_at > timezone.now()
+
+
+def test_the_network_learns_from_work_history_that_it_could_have_known(run):
+    """Odd bridges were preserved in 2010 and then held their rating, while even ones fell by chance."""
+    falls = np.random.default_rng(0).random((400, 8)) < 0.25
+    rows = ["bridge_id,year,deck", "worked,2011,8", "unworked,2011,8"]
+    for n, own in enumerate(falls.cumsum(1)):
+        rows += [f"b{n},{year},{8 if n % 2 else 8 - lost}" for year, lost in enumerate([0, *own], 2011)]
+    run.load("\n".join([*rows, "worked,2008,8", "unworked,2008,8", *(f"b{n},2008,8" for n in range(400))]))
+    effect = {"components": ["deck"], "raises_to": 0, "renews": False, "slows": 0.5, "slows_years": 8}
+    for bridge in Bridge.objects.filter(number__regex=r"[13579]$|^worked"):
+        Work.objects.create(bridge=bridge, date="2010-06-01", added_in=Revision.latest(), **effect)
+    (network,) = networks(Revision.latest())
+    assert network.history.facts.dropna(subset="year_worked")["year"].min() == 2011
+    mean = (
+        run.numbers("forecast", "--model", "tdnn", "--no-bpm")
+        .query("year == 2016")
+        .set_index("bridge_id")["mean"]
+    )
+    assert mean["worked"] > mean["unworked"] + 0.5
