@@ -6,6 +6,8 @@ from typing import Literal
 
 import pandas as pd
 
+from core.tables.values import as_json
+
 
 @dataclass(frozen=True)
 class Fact:
@@ -85,6 +87,6 @@ def _merged_custom(bridges: pd.Series, fields: pd.Series) -> list[str]:
         if bridge != previous or not known:
             previous, known = bridge, new
         elif new and new != known:
-            known = json.dumps(json.loads(known) | json.loads(new), sort_keys=True)
+            known = as_json(json.loads(known) | json.loads(new))
         merged.append(known)
     return merged

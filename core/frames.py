@@ -4,7 +4,6 @@ In a frame, numbers and flags are floats with NaN for unknown, keys are integers
 and JSON are strings with '' for unknown.
 """
 
-import json
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any
@@ -13,6 +12,7 @@ import pandas as pd
 from django.db import connection, models, transaction
 
 from core.models import Revision, Versioned
+from core.tables.values import as_json
 
 BATCH = 2000
 """Rows a transaction: few enough that other writers never wait long, on SQLite either."""
@@ -59,10 +59,6 @@ def fingerprints(frame: pd.DataFrame) -> pd.Series:
     """A number for each row that is equal for equal rows."""
     numbers = dict.fromkeys(frame.select_dtypes(["number", "bool"]), float)
     return pd.util.hash_pandas_object(frame.astype(numbers), index=False)
-
-
-def as_json(value: dict[str, Any]) -> str:
-    return json.dumps(value, sort_keys=True) if value else ""
 
 
 def _field(model: type[models.Model], name: str) -> Any:

@@ -40,19 +40,20 @@ def generated_table(run: Run, series: QuerySet[Any]) -> Iterator[pd.DataFrame]:
 
 
 def _chunks(run: Run, series: QuerySet[Any], columns: list[str]) -> Iterator[tuple[Scale, pd.DataFrame]]:
-    """At least one for each scale, so that an empty table still has its header."""
     for fit in run.fits.all():
-        rows = (
-            series.filter(run=run, bridge__scale=fit.scale)
-            .order_by("pk")
-            .values_list(*IDENTITY, *columns)
-            .iterator()
-        )
-        while True:
-            chunk = list(islice(rows, SERIES_AT_ONCE))
-            yield fit.scale.numbers, pd.DataFrame(chunk, columns=[*IDENTITY.values(), *columns])
-            if len(chunk) < SERIES_AT_ONCE:
-                break
+        rows = series.filter(run=run, bridge__scale=fit.scale)
+        for frame in _frames(rows, [*IDENTITY, *columns]):
+            yield fit.scale.numbers, frame.rename(columns=IDENTITY)
+
+
+def _frames(rows: QuerySet[Any], fields: list[str]) -> Iterator[pd.DataFrame]:
+    """The rows in parts. There is at least one, so that an empty table still has its header."""
+    found = rows.order_by("pk").values_list(*fields).iterator()
+    while True:
+        chunk = list(islice(found, SERIES_AT_ONCE))
+        yield pd.DataFrame(chunk, columns=fields)
+        if len(chunk) < SERIES_AT_ONCE:
+            return
 
 
 def _table(run: Run, scale: Scale, labels: pd.DataFrame, years: list[Any], parts: list[Any]) -> pd.DataFrame:
@@ -70,12 +71,9 @@ def _table(run: Run, scale: Scale, labels: pd.DataFrame, years: list[Any], parts
 def elements_table(run: Run, courses: QuerySet[Any], kind: str, through: int) -> Iterator[pd.DataFrame]:
     """`kind` is 'upkeep' or 'no-work', for the years after each element's last record, or 'generated'."""
     columns = ["bridge_id", "agency", "element", "parent", "check"]
-    rows = courses.filter(run=run, kind=kind).order_by("pk")
-    found = rows.values_list(
-        "bridge__number", "bridge__agency", "element", "parent", "passed", "years", "figures"
-    ).iterator()
-    while True:
-        chunk = pd.DataFrame(list(islice(found, SERIES_AT_ONCE)), columns=[*columns, "year", "figures"])
+    fields = ["bridge__number", "bridge__agency", "element", "parent", "passed", "years", "figures"]
+    for frame in _frames(courses.filter(run=run, kind=kind), fields):
+        chunk = frame.set_axis([*columns, "year", "figures"], axis=1)
         values = np.concatenate([np.empty((0, 6)), *map(unpack_figures, chunk["figures"])])
         table = chunk[[*columns, "year"]].explode("year").astype({"year": int})
         wanted = (table["year"] <= through) & (table.index.duplicated() | (kind == "generated"))
@@ -88,5 +86,3 @@ def elements_table(run: Run, courses: QuerySet[Any], kind: str, through: int) ->
         else:
             table = table.drop(columns="check").assign(source="forecast", outlook=kind)
         yield table[wanted.to_numpy()]
-        if len(chunk) < SERIES_AT_ONCE:
-            return

@@ -4,6 +4,7 @@ Each parser takes a column of text and returns the values with, for each cell, t
 or ''. A blank cell is no failure.
 """
 
+import json
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
@@ -86,6 +87,11 @@ def flag(text: str) -> float:
     if text.casefold() not in FLAGS:
         raise ValueError("is neither yes nor no")
     return FLAGS[text.casefold()]
+
+
+def as_json(fields: dict[str, Any]) -> str:
+    """The one spelling of a JSON object in a frame, so that equal objects are equal text."""
+    return json.dumps(fields, sort_keys=True) if fields else ""
 
 
 def parse_dates(cells: pd.Series, order: str = "") -> tuple[pd.Series, pd.Series]:

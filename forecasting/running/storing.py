@@ -10,8 +10,9 @@ from django.core.files.storage import default_storage
 from numpy.typing import NDArray
 
 from assets.scale import COMPONENTS
-from core.frames import as_json, insert_frame
+from core.frames import insert_frame
 from core.progress import Progress
+from core.tables.values import as_json
 from forecasting.distributions import pack
 from forecasting.engine.history import SERIES
 from forecasting.engine.pipeline import Trained

@@ -1,6 +1,5 @@
 """The inspections table: one row for each bridge and inspection."""
 
-import json
 from datetime import date
 
 import numpy as np
@@ -112,7 +111,7 @@ def _read_facts(reading: Reading, cells: pd.DataFrame, mark: str) -> None:
     if extra := {name: reading.titles[name] for name in cells if name not in KNOWN}:
         records = zip(*(cells[name].tolist() for name in extra), strict=True)
         fields = ({t: v for t, v in zip(extra.values(), record, strict=True) if v} for record in records)
-        rows["custom"] = [json.dumps(custom, sort_keys=True) if custom else "" for custom in fields]
+        rows["custom"] = [values.as_json(custom) for custom in fields]
 
 
 def _read_facts_year(reading: Reading, cells: pd.Series, options: Options) -> None:

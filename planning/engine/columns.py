@@ -15,24 +15,7 @@ from planning.engine.ledger import Ledger
 from planning.engine.menu import Menu, join
 from planning.engine.obligations import Obligations
 from planning.engine.problem import MOST_INSTALMENTS
-
-
-def segment_starts(keys: NDArray) -> NDArray:
-    return np.flatnonzero(np.diff(keys, prepend=-1))
-
-
-def segment_best(values: NDArray, starts: NDArray) -> NDArray:
-    """The position of the first greatest value in each run of an array."""
-    if not len(values):
-        return starts
-    best = np.repeat(np.maximum.reduceat(values, starts), np.diff(starts, append=len(values)))
-    hits = np.flatnonzero(values == best)
-    return hits[np.searchsorted(hits, starts)]
-
-
-def ranges(starts: NDArray, counts: NDArray) -> NDArray:
-    """The ranges [start, start + count), end to end."""
-    return np.repeat(starts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
+from planning.engine.segments import ranges, segment_best, segment_starts
 
 
 def plan_keys(plans: NDArray) -> NDArray:

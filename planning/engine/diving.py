@@ -6,9 +6,10 @@ A *plan* here is a row of (bridge, head, tail).
 import numpy as np
 from numpy.typing import NDArray
 
-from planning.engine.columns import Columns, plan_keys, segment_starts
+from planning.engine.columns import Columns, plan_keys
 from planning.engine.master import Master
 from planning.engine.prices import Prices, group_prices
+from planning.engine.segments import segment_starts
 
 OPEN_BRIDGES = 1200
 NEW_PLANS = 300

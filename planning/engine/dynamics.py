@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from forecasting.engine.work import lift
 from planning.engine.problem import Problem, Stock, Treatment
+from planning.engine.segments import ranges
 from planning.engine.worth import utility
 
 Protection = tuple[float, int]
@@ -80,7 +81,7 @@ class Dynamics:
         treatments, later = self.problem.treatments, self.problem.years - year - 1
         counts = self.counts[bridges]
         starts = counts.cumsum() - counts
-        rows = np.repeat(self.starts[bridges] - starts, counts) + np.arange(counts.sum())
+        rows = ranges(self.starts[bridges], counts)
         chances, curves = self.untouched[year + 1][rows].astype(float), self.curve[rows]
 
         width = len(treatments) + 2

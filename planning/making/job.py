@@ -11,9 +11,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from core.errors import Refused
-from core.frames import as_json, insert_frame
+from core.frames import insert_frame
 from core.jobs import Context
 from core.progress import Progress, stage
+from core.tables.values import as_json
 from core.templatetags.display import money
 from forecasting.models import Run
 from planning.engine import outcome, reasons
