@@ -1,5 +1,4 @@
-from django.urls import path
-
 from assets import views
+from core.routes import ADMINISTRATOR, VIEWER, route
 
-urlpatterns = [path("settings/scales/", views.Scales.as_view(), name="scales")]
+urlpatterns = [route("settings/scales/", views.Scales.as_view(), "scales", VIEWER, ADMINISTRATOR)]

@@ -1,15 +1,75 @@
-"""What a user may see."""
+"""What a user may see and do."""
 
+from collections.abc import Callable
 from typing import Any
 
-from django.db.models import Model
+from django.core.exceptions import PermissionDenied
+from django.db.models import Model, QuerySet
 
+from core.models import Role
 from core.models.revision import RevisedQuerySet
+
+Limit = dict[str, list[str]]
+"""The values that a user's bridges have, under the names of the bridge filter: agency, owner, district."""
+Limiter = Callable[[Any, Any], QuerySet[Any]]
+
+_LIMITERS: dict[type[Model], Limiter] = {}
+
+
+def role_of(user: Any) -> int:
+    """0 for someone who is not logged in."""
+    if not user.is_active:
+        return 0
+    if user.is_superuser:
+        return Role.ADMINISTRATOR
+    return user.access.role if hasattr(user, "access") else Role.VIEWER
+
+
+def limit_of(user: Any) -> Limit:
+    """Empty for a user who sees every bridge."""
+    if user.is_superuser or not hasattr(user, "access"):
+        return {}
+    lists = {"agency": user.access.agencies, "owner": user.access.owners, "district": user.access.districts}
+    return {name: values for name, values in lists.items() if values}
+
+
+def may(user: Any, role: int, *, whole: bool = False) -> bool:
+    """`whole` asks for a user who is not limited to some of the bridges."""
+    return role_of(user) >= role and not (whole and limit_of(user))
+
+
+def require(user: Any, role: int, *, whole: bool = False) -> None:
+    if role_of(user) < role:
+        raise PermissionDenied(f"This needs the role of {Role(role).label.lower()}.")
+    if whole and limit_of(user):
+        raise PermissionDenied("This concerns the whole network, and your role is limited to a part of it.")
+
+
+def limit(model: type[Model], limiter: Limiter) -> None:
+    """Say which rows a limited user sees: `limiter` is given the rows and the user."""
+    _LIMITERS[model] = limiter
+
+
+def share(*models: type[Model]) -> None:
+    """Say that these models tell nothing about any bridge, so that limited users see them whole."""
+    for model in models:
+        limit(model, lambda rows, user: rows)
 
 
 def visible(model: type[Model], user: Any) -> Any:
-    """The rows that `user` may see, as the model's own QuerySet. Every query for a user starts here."""
+    """The rows that `user` may see, as the model's own QuerySet. Every query for a user starts here.
+
+    A limited user sees the rows that the model's `limit` allows, or else those of their own bridges, or
+    else none.
+    """
     rows = model._default_manager.all()
     if not user.is_active:
         return rows.none()
-    return rows.live() if isinstance(rows, RevisedQuerySet) else rows
+    if isinstance(rows, RevisedQuerySet):
+        rows = rows.live()
+    if not limit_of(user):
+        return rows
+    if model in _LIMITERS:
+        return _LIMITERS[model](rows, user)
+    parent: Any = next((field.related_model for field in model._meta.fields if field.name == "bridge"), None)
+    return rows.filter(bridge__in=visible(parent, user)) if parent else rows.none()

@@ -4,7 +4,6 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth import views as auth
-from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
 from django.contrib.messages.views import SuccessMessageMixin
 from django.core.paginator import Page, Paginator
@@ -89,7 +88,6 @@ def job_retry(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(jobs.submit(job.kind, job.params, request.user))
 
 
-@login_not_required
 def health(request: HttpRequest) -> HttpResponse:
     connection.ensure_connection()
     return HttpResponse("ok\n", content_type="text/plain")

@@ -1,19 +1,18 @@
-from django.urls import path
-
+from core.routes import ENGINEER, NETWORK_ENGINEER, VIEWER, route
 from forecasting import views
 
 urlpatterns = [
-    path("runs/", views.runs, name="runs"),
-    path("runs/start/", views.forecast_now, name="forecast-now"),
-    path("runs/review/", views.surprises, name="surprises"),
-    path("runs/<int:pk>/", views.run_page, name="run"),
+    route("runs/", views.runs, "runs", VIEWER, NETWORK_ENGINEER),
+    route("runs/start/", views.forecast_now, "forecast-now", VIEWER, NETWORK_ENGINEER),
+    route("runs/review/", views.surprises, "surprises", VIEWER, ENGINEER),
+    route("runs/<int:pk>/", views.run_page, "run", VIEWER),
     *(
-        path(f"runs/<int:pk>/{content}/", views.run_file, {"content": content}, name=f"run-{content}")
+        route(f"runs/<int:pk>/{content}/", views.run_file, f"run-{content}", VIEWER, content=content)
         for content in ("upkeep", "no-work", "generated", "elements")
     ),
-    path("accuracy/", views.accuracy_page, name="accuracy"),
-    path("schedules/", views.schedules, name="schedules"),
-    path("schedules/<int:pk>/", views.schedules, name="schedule"),
-    path("schedules/<int:pk>/delete/", views.delete_schedule, name="delete-schedule"),
-    path("settings/lives/", views.lives, name="lives"),
+    route("accuracy/", views.accuracy_page, "accuracy", VIEWER, NETWORK_ENGINEER),
+    route("schedules/", views.schedules, "schedules", VIEWER, NETWORK_ENGINEER),
+    route("schedules/<int:pk>/", views.schedules, "schedule", VIEWER, NETWORK_ENGINEER),
+    route("schedules/<int:pk>/delete/", views.delete_schedule, "delete-schedule", NETWORK_ENGINEER),
+    route("settings/lives/", views.lives, "lives", VIEWER, NETWORK_ENGINEER),
 ]

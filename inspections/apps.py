@@ -6,11 +6,13 @@ class InspectionsConfig(AppConfig):
 
     def ready(self) -> None:
         from core import jobs
+        from inspections import limits
         from inspections.elements import storing
         from inspections.formats import elements, fhwa, table
         from inspections.importing import bridges
         from inspections.importing.registry import Format, register
 
+        limits.register()
         template = "inspections/import_result.html"
         jobs.register(
             "import", jobs.Kind("Import", "inspections.importing.job.run", "import", template=template)

@@ -1,12 +1,11 @@
-from django.urls import path
-
+from core.routes import ADMINISTRATOR, NETWORK_ENGINEER, VIEWER, route
 from inspections import views
 
 urlpatterns = [
-    path("import/", views.upload, name="upload"),
-    path("import/<int:pk>/confirm/", views.confirm, name="import-confirm"),
-    path("import/<int:pk>/log/", views.import_log, name="import-log"),
-    path("import/export/", views.export, name="export-inspections"),
-    path("demo/add/", views.add_demo, name="add-demo"),
-    path("demo/remove/", views.remove_demo, name="remove-demo"),
+    route("import/", views.upload, "upload", NETWORK_ENGINEER),
+    route("import/<int:pk>/confirm/", views.confirm, "import-confirm", NETWORK_ENGINEER),
+    route("import/<int:pk>/log/", views.import_log, "import-log", NETWORK_ENGINEER),
+    route("import/export/", views.export, "export-inspections", VIEWER),
+    route("demo/add/", views.add_demo, "add-demo", ADMINISTRATOR),
+    route("demo/remove/", views.remove_demo, "remove-demo", ADMINISTRATOR),
 ]

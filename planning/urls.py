@@ -1,29 +1,28 @@
-from django.urls import path
-
+from core.routes import ENGINEER, NETWORK_ENGINEER, VIEWER, route
 from planning.views import plans, policy, projects
 
 urlpatterns = [
-    path("plans/", plans.plan_list, name="plans"),
-    path("plans/new/", plans.new_plan, name="new-plan"),
-    path("plans/compare/", plans.compare, name="compare"),
-    path("plans/<int:pk>/", plans.plan_page, name="plan"),
-    path("plans/<int:pk>/map/", plans.map_points, name="plan-map"),
+    route("plans/", plans.plan_list, "plans", VIEWER),
+    route("plans/new/", plans.new_plan, "new-plan", ENGINEER),
+    route("plans/compare/", plans.compare, "compare", VIEWER),
+    route("plans/<int:pk>/", plans.plan_page, "plan", VIEWER),
+    route("plans/<int:pk>/map/", plans.map_points, "plan-map", VIEWER),
     *(
-        path(f"plans/<int:pk>/plan.{suffix}", plans.plan_file, {"suffix": suffix}, name=f"plan-{suffix}")
+        route(f"plans/<int:pk>/plan.{suffix}", plans.plan_file, f"plan-{suffix}", VIEWER, suffix=suffix)
         for suffix in ("csv", "xlsx", "pdf")
     ),
-    path("plans/<int:pk>/solve/", plans.solve_again, name="solve-again"),
-    path("plans/<int:pk>/discard/", plans.discard_pins, name="discard-pins"),
-    path("plans/<int:pk>/approve/", plans.approve, name="approve"),
-    path("plans/<int:pk>/withdraw/", plans.withdraw, name="withdraw"),
-    path("plans/<int:pk>/delete/", plans.delete, name="delete-plan"),
-    path("plans/<int:pk>/programme/", projects.programme, name="programme"),
-    path("plans/projects/<int:pk>/", projects.project_page, name="project"),
-    path("plans/projects/<int:pk>/pin/", projects.pin, name="pin"),
-    path("plans/projects/<int:pk>/not-done/", projects.mark_not_done, name="not-done"),
-    path("treatments/", policy.treatments, name="treatments"),
-    path("treatments/new/", policy.treatment, name="new-treatment"),
-    path("treatments/<int:pk>/", policy.treatment, name="treatment"),
-    path("commitments/", policy.rules, name="rules"),
-    path("commitments/<int:pk>/delete/", policy.delete_rule, name="delete-rule"),
+    route("plans/<int:pk>/solve/", plans.solve_again, "solve-again", ENGINEER),
+    route("plans/<int:pk>/discard/", plans.discard_pins, "discard-pins", ENGINEER),
+    route("plans/<int:pk>/approve/", plans.approve, "approve", NETWORK_ENGINEER),
+    route("plans/<int:pk>/withdraw/", plans.withdraw, "withdraw", NETWORK_ENGINEER),
+    route("plans/<int:pk>/delete/", plans.delete, "delete-plan", ENGINEER),
+    route("plans/<int:pk>/programme/", projects.programme, "programme", VIEWER),
+    route("plans/projects/<int:pk>/", projects.project_page, "project", VIEWER, ENGINEER),
+    route("plans/projects/<int:pk>/pin/", projects.pin, "pin", ENGINEER),
+    route("plans/projects/<int:pk>/not-done/", projects.mark_not_done, "not-done", ENGINEER),
+    route("treatments/", policy.treatments, "treatments", VIEWER, NETWORK_ENGINEER),
+    route("treatments/new/", policy.treatment, "new-treatment", NETWORK_ENGINEER),
+    route("treatments/<int:pk>/", policy.treatment, "treatment", VIEWER, NETWORK_ENGINEER),
+    route("commitments/", policy.rules, "rules", VIEWER, ENGINEER),
+    route("commitments/<int:pk>/delete/", policy.delete_rule, "delete-rule", ENGINEER),
 ]

@@ -7,6 +7,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from assets.models import is_simulated
+from core.templatetags.display import may_open
 from core.views import unseen_failures
 
 MENU = {
@@ -42,7 +43,10 @@ def site(request: HttpRequest) -> dict[str, Any]:
 
     return {
         "simulated": is_simulated(),
-        "menu": [(group, [item(*entry) for entry in entries]) for group, entries in MENU.items()],
+        "menu": [
+            (group, [item(*entry) for entry in entries if may_open(request.user, entry[1])])
+            for group, entries in MENU.items()
+        ],
         "failures": unseen_failures(request.user)[:FAILURES_SHOWN],
         "map_tiles": settings.MAP_TILES,
         "map_credit": settings.MAP_CREDIT,

@@ -1,11 +1,10 @@
-from django.urls import path
-
+from core.routes import VIEWER, route
 from portal.views import bridge, bridge_list, dashboard
 
 urlpatterns = [
-    path("", dashboard.page, name="dashboard"),
-    path("map/", dashboard.map_points, name="map-points"),
-    path("bridges/", bridge_list.page, name="bridges"),
-    path("bridges/export/", bridge_list.export, name="export-bridges"),
-    path("bridges/<int:pk>/", bridge.page, name="bridge"),
+    route("", dashboard.page, "dashboard", VIEWER),
+    route("map/", dashboard.map_points, "map-points", VIEWER),
+    route("bridges/", bridge_list.page, "bridges", VIEWER),
+    route("bridges/export/", bridge_list.export, "export-bridges", VIEWER),
+    route("bridges/<int:pk>/", bridge.page, "bridge", VIEWER),
 ]

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import environ
 from django.contrib.messages import constants as message_levels
 
+from api.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
 from spankeep.home import find_home, private_file, secret_key
 
 env = environ.Env()
@@ -23,9 +24,12 @@ if PUBLIC_URL:
 
 INSTALLED_APPS = [
     "spankeep",
+    "api",
+    "accounts",
     "portal",
     "planning",
     "forecasting",
+    "fieldwork",
     "inspections",
     "assets",
     "core",
@@ -40,8 +44,11 @@ INSTALLED_APPS = [
     "django_bootstrap5",
     "django_filters",
     "django_tables2",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
     "fontawesome",
     "leaflet",
+    "rest_framework",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -2,5 +2,15 @@ from django.urls import include, path
 
 urlpatterns = [
     path("", include(f"{app}.urls"))
-    for app in ("portal", "planning", "forecasting", "inspections", "assets", "core")
+    for app in (
+        "api",
+        "accounts",
+        "portal",
+        "planning",
+        "forecasting",
+        "fieldwork",
+        "inspections",
+        "assets",
+        "core",
+    )
 ]

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
@@ -57,6 +57,8 @@ class Table:
     """The first cells of each row of the wrong length, which may still be in their places."""
 
 
+Mapping = dict[str, str]
+"""From the keys of a user's own columns to those of a layout."""
 Row = tuple[int, list[str] | str]
 """A line number with its cells, or with the reason why it has none."""
 
@@ -66,19 +68,22 @@ def key(title: str) -> str:
     return re.sub(r"[\W_]+", "_", normalize("NFKC", title).casefold()).strip("_")
 
 
-def read_tables(raw: bytes, layouts: list[Layout]) -> list[Table]:
-    """The tables of known layout in a text file, or in the sheets of a workbook."""
+def read_tables(raw: bytes, layouts: list[Layout], mappings: Sequence[Mapping] = ()) -> list[Table]:
+    """The tables of known layout in a text file, or in the sheets of a workbook.
+
+    A header that has all the columns of one of the `mappings` is renamed by the first such.
+    """
     if len(raw) > MAX_BYTES:
         raise Refused("The file is larger than the limit of 1 GB.")
     if is_workbook(raw):
-        found = [_table(enumerate(rows, 1), layouts, name, "") for name, rows in sheets(raw)]
+        found = [_table(enumerate(rows, 1), layouts, mappings, name, "") for name, rows in sheets(raw)]
         return [table for table in found if table]
     text = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
     lines = io.StringIO(text.rstrip("\x1a").replace("\xa0", " "), newline="").readlines()
     if len(lines) > MAX_ROWS:
         raise Refused(f"The file has more than the limit of {MAX_ROWS:,} lines.")
     for separator in SEPARATORS:
-        if table := _table(_split(lines, separator), layouts, "", separator):
+        if table := _table(_split(lines, separator), layouts, mappings, "", separator):
             return [table]
     return []
 
@@ -108,14 +113,18 @@ def _split_loosely(line: str, separator: str) -> list[str] | str:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
 
 
-def _table(rows: Iterable[Row], layouts: list[Layout], sheet: str, separator: str) -> Table | None:
+def _table(
+    rows: Iterable[Row], layouts: list[Layout], mappings: Sequence[Mapping], sheet: str, separator: str
+) -> Table | None:
     rows = iter(rows)
     for _, header in islice(rows, HEADER_WITHIN):
         if isinstance(header, list):
-            keys = [key(title) for title in header]
+            written = [key(title) for title in header]
+            mapping = next((each for each in mappings if each.keys() <= set(written)), {})
+            keys = [mapping.get(name, name) for name in written]
             if layout := next((layout for layout in layouts if layout.matches(keys)), None):
                 titles = _titles(header, keys, layout)
-                return Table(layout, sheet, separator, titles, *_body(rows, keys, layout))
+                return Table(layout, sheet, separator, titles, *_body(rows, written, keys, layout))
     return None
 
 
@@ -132,7 +141,7 @@ def _titles(header: list[str], keys: list[str], layout: Layout) -> dict[str, str
 
 
 def _body(
-    rows: Iterator[Row], keys: list[str], layout: Layout
+    rows: Iterator[Row], written: list[str], keys: list[str], layout: Layout
 ) -> tuple[pd.DataFrame, list[Remark], list[dict[str, str]]]:
     kept = [index for index, name in enumerate(keys) if name and (layout.only is None or name in layout.only)]
     width = max(index for index, name in enumerate(keys) if name) + 1
@@ -141,7 +150,7 @@ def _body(
     for line, cells in rows:
         if isinstance(cells, str):
             broken.append(Remark(line, "", cells))
-        elif not any(map(str.strip, cells)) or _repeats_header(cells, keys, kept[0]):
+        elif not any(map(str.strip, cells)) or _repeats_header(cells, written, kept[0]):
             continue
         elif any(map(str.strip, cells[width:])) or (layout.full_rows and len(cells) < width):
             broken.append(_wrong_length(line, len(cells), width))

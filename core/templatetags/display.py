@@ -9,6 +9,8 @@ from django.core.paginator import Page
 from django.urls import reverse
 from django.utils.html import format_html, json_script
 
+from core.routes import RULES
+
 register = template.Library()
 UNKNOWN = "–"
 
@@ -96,14 +98,25 @@ def page_range(page: Page) -> Iterator[int | str]:
     return page.paginator.get_elided_page_range(page.number, on_each_side=1, on_ends=1)
 
 
+@register.filter
+def may_open(user: Any, view: str) -> bool:
+    return RULES[view][0].met_by(user)
+
+
+@register.filter
+def may_post(user: Any, view: str) -> bool:
+    return RULES[view][1].met_by(user)
+
+
 @register.inclusion_tag("core/button.html", takes_context=True)
 def button(
     context: Any, label: str, view: str, *args: Any, style: str = "plain", confirm: str = ""
 ) -> dict[str, Any]:
-    """A button that posts to a view."""
+    """A button that posts to a view, if the user may."""
     url = reverse(view, args=args)
     return {
         "csrf_token": context.get("csrf_token"),
+        "allowed": may_post(context["user"], view),
         "label": label,
         "url": url,
         "style": style,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from assets.scale import Scale
-from core.tables.reading import Remark, Table
+from core.tables.reading import Mapping, Remark, Table
 
 ABSENT = "N"
 """The rating of a component that does not exist."""
@@ -18,6 +18,7 @@ class Options:
     agency: str = ""
     year: int | None = None
     date_order: str = ""
+    mappings: tuple[Mapping, ...] = ()
 
 
 @dataclass

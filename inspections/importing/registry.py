@@ -62,7 +62,11 @@ def read_file(raw: bytes, options: Options) -> list[tuple[str, Reading]]:
     if not raw.strip():
         raise Refused("The file is empty.")
     layouts = [format.layout for format in FORMATS.values()]
-    tables = [elements.xml_table(raw, options.year)] if elements.is_xml(raw) else read_tables(raw, layouts)
+    tables = (
+        [elements.xml_table(raw, options.year)]
+        if elements.is_xml(raw)
+        else read_tables(raw, layouts, options.mappings)
+    )
     if not tables:
         expected = "; or ".join(format.expects for format in FORMATS.values())
         raise Refused(f"No known header was found. Expected {expected}.")

@@ -1,0 +1,1 @@
+"""Users, their roles and their ways of logging in."""

@@ -1,0 +1,1 @@
+"""Inspections entered in the field, their review, and what they find."""
