@@ -1,11 +1,15 @@
 """The inventory facts of a bridge: their names in files, their words on pages and their valid values."""
 
 import json
+import math
+from collections import defaultdict
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
+from assets.codes import words
+from assets.states import by_name
 from core.tables.values import as_json
 
 
@@ -54,6 +58,8 @@ FACTS = {
 }
 TEXT_FACTS = [name for name, fact in FACTS.items() if fact.kind in ("text", "code")]
 FACT_COLUMNS = [*FACTS, "custom"]
+CUSTOM = "custom:"
+"""Before the title of a custom field, where it is named like a fact."""
 MAX_TEXT = 200
 MAX_ID = 64
 
@@ -78,6 +84,54 @@ def carry_forward(facts: pd.DataFrame) -> pd.DataFrame:
     known["year_rebuilt"] = known["year_rebuilt"].mask(known["year_rebuilt"] < known["year_built"])
     known[["bridge", "year"]] = facts[["bridge", "year"]]
     return known.drop_duplicates(["bridge", "year"], keep="last").reset_index(drop=True)
+
+
+def corrected(facts: pd.DataFrame, corrections: list[tuple[int, int, str, Any]]) -> pd.DataFrame:
+    """The result of `carry_forward`, in which each (bridge, year, fact, value) holds from its year on."""
+    if not corrections:
+        return facts
+    concerned = facts["bridge"].isin({bridge for bridge, *_ in corrections})
+    years: dict[int, dict[int, dict[str, Any]]] = defaultdict(dict)
+    for row in facts[concerned].to_dict("records"):
+        years[row["bridge"]][row["year"]] = row
+    for bridge, first, name, value in corrections:
+        if not (rows := years[bridge]):
+            continue
+        before = max((year for year in rows if year <= first), default=min(rows))
+        rows[first] = rows[before] | {"year": first}
+        for row in (row for year, row in rows.items() if year >= first):
+            if name.startswith(CUSTOM):
+                fields = json.loads(row["custom"] or "{}") | {name.removeprefix(CUSTOM): value}
+                row["custom"] = as_json({title: text for title, text in fields.items() if text})
+            else:
+                row[name] = value if value is not None else "" if name in TEXT_FACTS else math.nan
+    records = [row for rows in years.values() for row in rows.values()]
+    changed = pd.DataFrame(records, columns=facts.columns).astype(facts.dtypes)
+    return pd.concat([facts[~concerned], changed]).sort_values(["bridge", "year"], ignore_index=True)
+
+
+def in_words(name: str, value: Any) -> str:
+    """A fact as pages show it."""
+    if value is None or value != value or value == "":
+        return ""
+    if name not in FACTS:
+        return str(value)
+    fact = FACTS[name]
+    if fact.kind == "flag":
+        return "Yes" if value else "No"
+    if fact.kind == "code":
+        return words(name, value)
+    if fact.kind == "degrees":
+        return f"{value:.5f}°"
+    if fact.kind == "year":
+        return f"{value:.0f}"
+    if fact.kind != "text":
+        return f"{round(value, 2):,.10g}{'' if fact.unit == '%' else ' '}{fact.unit}".strip()
+    return state.name if name == "region" and (state := by_name(value)) else value
+
+
+def label(name: str) -> str:
+    return FACTS[name].label if name in FACTS else name.removeprefix(CUSTOM)
 
 
 def _merged_custom(bridges: pd.Series, fields: pd.Series) -> list[str]:

@@ -4,7 +4,7 @@ from django.urls import reverse
 
 from assets.facts import MAX_ID, MAX_TEXT
 from assets.scale import Scale
-from core.models import Added
+from core.models import Added, Revision, Versioned
 
 MAX_SCALE_POINTS = 100
 
@@ -49,8 +49,11 @@ def all_scales() -> dict[str, Scale]:
     return {scale.name: scale.numbers for scale in RatingScale.objects.all()}
 
 
-class Bridge(Added):
-    """The identity of a structure. What is known of it is in BridgeYear and in the inspections."""
+class Bridge(Versioned):
+    """The identity of a structure. What is known of it is in BridgeYear and in the inspections.
+
+    It is replaced when it is merged into another, or when the import that made it is undone.
+    """
 
     agency = models.CharField(max_length=MAX_ID, blank=True)
     number = models.CharField(max_length=MAX_ID)
@@ -59,7 +62,11 @@ class Bridge(Added):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["number", "agency", "simulated"], name="one_bridge_per_id")
+            models.UniqueConstraint(
+                fields=["number", "agency", "simulated"],
+                condition=models.Q(replaced_in=None),
+                name="one_bridge_per_id",
+            )
         ]
 
     def __str__(self) -> str:
@@ -126,3 +133,36 @@ class BridgeYear(Added, Facts):
 
     def __str__(self) -> str:
         return f"{self.bridge} in {self.year}"
+
+
+class Correction(Versioned):
+    """A fact as a person entered it. From its year on, it outranks every file."""
+
+    bridge = models.ForeignKey(Bridge, models.CASCADE, related_name="+")
+    year = models.SmallIntegerField()
+    fact = models.TextField(help_text="One of FACTS, or 'custom:' and the title of a custom field.")
+    value = models.JSONField(null=True, help_text="Null for unknown.")
+    by = models.CharField(max_length=150)
+
+    def __str__(self) -> str:
+        return f"{self.fact} of {self.bridge}"
+
+
+class Merge(Versioned):
+    """Says that one number is a former name of another bridge, which files that use it then describe."""
+
+    former = models.ForeignKey(Bridge, models.CASCADE, related_name="+")
+    bridge = models.ForeignKey(Bridge, models.CASCADE, related_name="+")
+    moved = models.JSONField(default=dict, help_text="By model, the keys of the rows that changed bridge.")
+
+    def __str__(self) -> str:
+        return f"{self.former} into {self.bridge}"
+
+
+def merges(at: Revision | None = None) -> dict[int, int]:
+    """For each bridge that has been merged, the one that it is now part of."""
+    into = dict(Merge.objects.live(at).values_list("former", "bridge"))
+    for former in into:
+        while into[former] in into:
+            into[former] = into[into[former]]
+    return into

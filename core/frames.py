@@ -47,12 +47,18 @@ def replace_rows(model: type[Versioned], old: pd.DataFrame, new: pd.DataFrame, r
     """
     new = _typed(model, new)
     was, now = fingerprints(old[new.columns]), fingerprints(new)
-    gone = old.loc[~was.isin(now), "id"].tolist()
-    for start in range(0, len(gone), BATCH):
-        model.objects.filter(pk__in=gone[start : start + BATCH]).update(replaced_in=revision)
+    gone = old.loc[~was.isin(now) | was.duplicated(), "id"].tolist()
+    retire_rows(model, gone, revision)
     added = new[~now.isin(was)]
     insert_frame(model, added, added_in=revision.pk)
     return bool(gone) or not added.empty
+
+
+def retire_rows(model: type[Versioned], keys: list[int], revision: Revision) -> None:
+    """Mark rows as replaced, except those that a revision which landed meanwhile has replaced."""
+    for start in range(0, len(keys), BATCH):
+        rows = model.objects.filter(pk__in=keys[start : start + BATCH])
+        rows.exclude(replaced_in__in=Revision.landed()).update(replaced_in=revision)
 
 
 def fingerprints(frame: pd.DataFrame) -> pd.Series:

@@ -10,7 +10,8 @@ from core.tables import values
 from core.tables.reading import Layout, Table
 from forecasting.models import Factor
 from inspections.formats.reading import Options, Reading, because
-from inspections.importing.registry import Batch, Format, Upload
+from inspections.importing.batch import Batch, Upload
+from inspections.importing.registry import Format
 
 REGION_COLUMNS = ("region", "state")
 BRIDGE_WORDS = {*COMPONENTS, "asset", "bci", "bridge", "condition", "id", "rating", "structure"}

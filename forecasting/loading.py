@@ -10,7 +10,6 @@ from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 from numpy.typing import NDArray
 
-from assets.facts import carry_forward
 from assets.models import Bridge, RatingScale
 from assets.scale import COMPONENTS, Scale
 from core.frames import read_frame
@@ -19,8 +18,8 @@ from forecasting.distributions import unpack
 from forecasting.engine.history import CODED_FACTS, NUMERIC_FACTS, SERIES, History
 from forecasting.engine.results import Outlooks
 from forecasting.models import Factor, Fit, Run, SeriesForecast
+from inspections.deriving import yearly_facts
 from inspections.formats.reading import ABSENT
-from inspections.importing.deriving import read_facts
 from inspections.models import Inspection, Profile, Work
 
 WORK_COLUMNS = ["bridge", "date", "components", "raises_to", "renews", "slows", "slows_years"]
@@ -71,7 +70,7 @@ def _network(bridges: QuerySet[Any], scale: Scale, at: Revision) -> Network:
     works = pd.DataFrame(done.values_list(*WORK_COLUMNS), columns=WORK_COLUMNS).astype({"date": str})
     works = works.assign(bridge=works["bridge"].map(numbers), year=works["date"].str[:4].astype(int))
 
-    facts = carry_forward(read_facts(bridges, at))
+    facts = yearly_facts(bridges, at)
     facts["bridge"] = facts["bridge"].map(numbers)
     agency = facts["bridge"].map(profiles["bridge__agency"])
     facts["region"] = facts["region"].where(facts["region"] != "", agency)

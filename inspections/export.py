@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 from django.db.models import QuerySet
 
-from assets.facts import FACTS, carry_forward
+from assets.facts import FACTS
 from core.frames import read_frame
 from core.models import Revision
 from core.tables.reading import key
-from inspections.importing.deriving import read_facts
+from inspections.deriving import yearly_facts
 from inspections.models import Inspection, Profile
 from inspections.reconcile import RATINGS
 
@@ -24,7 +24,7 @@ def inspections_table(bridges: QuerySet[Any]) -> pd.DataFrame:
     rows["year"] = rows["date"].str[:4].astype("int64")
     rows = rows.sort_values("date")
 
-    facts = carry_forward(read_facts(bridges, at)).rename(columns={"year": "facts_year"})
+    facts = yearly_facts(bridges, at).rename(columns={"year": "facts_year"})
     newest = rows["bridge"].map(facts.groupby("bridge")["facts_year"].max()).astype("int64")
     last = ~rows["bridge"].duplicated(keep="last")
     rows["facts_year"] = rows["year"].clip(upper=newest).mask(last, newest)

@@ -12,6 +12,9 @@ from inspections.formats.reading import ABSENT
 
 RATINGS = list(COMPONENTS)
 SPAN_PARTS = ["deck", "superstructure", "substructure"]
+BY_PERSON = 9999
+"""The `source_year` of what a person entered, which so outranks every file."""
+ELEMENT = ["bridge", "date", "element", "parent"]
 COMPLETE_OF_USUAL, COMPLETE_OF_EARLIER = 0.85, 0.95
 
 
@@ -33,21 +36,45 @@ def ranked(reports: pd.DataFrame) -> pd.DataFrame:
 
 
 def inspections(reports: pd.DataFrame) -> pd.DataFrame:
-    """bridge, date and the ratings: one row for each inspection, from `ranked` reports."""
-    given = reports[RATINGS].mask(reports[RATINGS] == "")
-    return given.groupby([reports["bridge"], reports["date"]]).last().fillna("").reset_index()
+    """bridge, date and the ratings: one row for each inspection, from `ranked` reports.
+
+    Files fill each other's blanks. A person's report is the whole inspection, and a blank one removes it.
+    """
+    by_person = reports["source_year"] == BY_PERSON
+    given = reports[RATINGS].mask((reports[RATINGS] == "") & ~by_person.to_numpy()[:, None])
+    found = given.groupby([reports["bridge"], reports["date"]]).last().fillna("")
+    return found[(found != "").any(axis=1)].reset_index()
+
+
+def elements(reports: pd.DataFrame) -> pd.DataFrame:
+    """The element reports that prevail. `origin` tells one file, or one entry by a person, from another.
+
+    An element comes whole from one origin, with its environments and defects; a person's entry replaces
+    the whole inspection.
+    """
+    reports = reports.sort_values(["source_year", "id"])
+    best = reports.groupby(["bridge", "date"])[["source_year", "origin"]].transform("last")
+    reports = reports[(best["source_year"] != BY_PERSON) | (reports["origin"] == best["origin"])]
+    reports = reports[reports["origin"] == reports.groupby(ELEMENT)["origin"].transform("last")]
+    return reports.drop_duplicates([*ELEMENT, "environment", "defect"], keep="last")
 
 
 def conflicts(reports: pd.DataFrame) -> pd.DataFrame:
-    """The `ranked` reports that were overruled: component, and the columns of the winner as `won_...`."""
+    """The files' `ranked` reports that were overruled: component, and the winner's columns as `won_...`.
+
+    A person's `source` is 0.
+    """
     contested = reports[reports.duplicated(["bridge", "date"], keep=False)]
     found = []
     for name in RATINGS:
-        rated = contested[contested[name] != ""].assign(
+        by_person = contested["source_year"] == BY_PERSON
+        rated = contested[(contested[name] != "") | by_person].assign(
             component=name, value=lambda rows, name=name: rows[name]
         )
         won = rated.groupby(["bridge", "date"])[["value", "source", "line"]].transform("last")
-        found.append(rated.join(won.add_prefix("won_"))[rated["value"] != won["value"]])
+        found.append(
+            rated.join(won.add_prefix("won_"))[(rated["value"] != won["value"]) & ~by_person[rated.index]]
+        )
     return pd.concat(found)
 
 

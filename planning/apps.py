@@ -6,10 +6,14 @@ class PlanningConfig(AppConfig):
 
     def ready(self) -> None:
         from core import jobs
+        from inspections import attachments, work
         from inspections.importing import registry
-        from planning import programme_file, services  # noqa: F401  The services listen to signals.
+        from planning import programme_file, services
+        from planning.models import Rule
 
         jobs.register(
             "plan", jobs.Kind("Plan", "planning.making.job.run", "plan", template="planning/job_result.html")
         )
         registry.register(programme_file.FORMAT)
+        attachments.register(Rule)
+        work.KINDS.append(services.kinds_of_work)

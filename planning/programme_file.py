@@ -10,7 +10,8 @@ from core.tables import values
 from core.tables.reading import Layout, Table, key
 from inspections.formats.reading import Options, Reading, because
 from inspections.formats.table import read_identity
-from inspections.importing.registry import Batch, Format, Upload
+from inspections.importing.batch import Batch, Upload
+from inspections.importing.registry import Format
 from planning.models import Rule, Treatment
 from planning.request import amount
 

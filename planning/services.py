@@ -11,10 +11,12 @@ from django.utils import timezone
 
 from core import jobs
 from core.errors import Refused
-from core.models import Job, Revision
+from core.models import Job
 from forecasting.models import Run
+from inspections.editing import save_work, work_replaced
 from inspections.models import Work
 from inspections.services import demo_removed
+from inspections.work import EFFECT
 from planning.models import Plan, Project, Treatment
 from planning.request import Request
 
@@ -103,30 +105,26 @@ def mark_done(project: Project, finished: date, cost: float | None, by: Any) -> 
     treatment = Treatment(
         **next(each for each in project.plan.policy["treatments"] if each["code"] == project.action)
     )
-    effect = asdict(treatment.for_engine())
-    revision = Revision.objects.create()
-    project.work = Work.objects.create(
-        added_in=revision,
-        bridge=project.bridge,
-        date=finished.isoformat(),
-        cost=None if cost is None else round(cost),
-        recorded_by=by.get_username(),
-        **{
-            name: effect[name]
-            for name in ("code", "name", "components", "raises_to", "renews", "slows", "slows_years")
-        },
-    )
+    values = _effect(treatment) | {
+        "date": finished.isoformat(),
+        "cost": None if cost is None else round(cost),
+    }
+    project.work = save_work(project.bridge, values, by)
     project.save(update_fields=["work"])
-    revision.land()
 
 
-@transaction.atomic
-def mark_not_done(project: Project) -> None:
-    if project.work_id:
-        revision = Revision.objects.create()
-        Work.objects.filter(pk=project.work_id).update(replaced_in=revision)
-        Project.objects.filter(pk=project.pk).update(work=None)
-        revision.land()
+def mark_not_done(project: Project, by: Any) -> None:
+    if project.work:
+        save_work(project.work.bridge, None, by, project.work)
+
+
+def kinds_of_work() -> list[dict[str, Any]]:
+    return [_effect(treatment) for treatment in Treatment.objects.all()]
+
+
+def _effect(treatment: Treatment) -> dict[str, Any]:
+    engine = asdict(treatment.for_engine())
+    return {name: engine[name] for name in EFFECT} | {"components": list(treatment.components)}
 
 
 def _changeable(plan: Plan) -> Plan:
@@ -145,6 +143,11 @@ def _changeable(plan: Plan) -> Plan:
 def plan_after_forecast(job: Job | None = None, **_: Any) -> None:
     if job is None or (job.kind == "forecast" and not job.attended):
         refresh_plan()
+
+
+@receiver(work_replaced)
+def follow_work(old: Work, new: Work | None, **_: Any) -> None:
+    Project.objects.filter(work=old).update(work=new)
 
 
 @receiver(demo_removed)

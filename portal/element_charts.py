@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from core import charts
 from forecasting.distributions import unpack_figures
 from forecasting.models import ElementCourse, Run
-from inspections.elements.catalogue import health_index, name_and_unit
+from inspections.elements.catalogue import NATIONAL, UNKNOWN, health_index
 from inspections.models import Element
 
 STATE_COLOURS = {
@@ -30,7 +30,7 @@ def element_rows(
     rows = []
     for own in (own for own in histories if own[-1].date[:4] == last_year):
         last = own[-1]
-        name, unit = name_and_unit(last.element)
+        name, unit, *_ = NATIONAL.get(last.element, UNKNOWN)
         kinds = {
             kind: found.get((last.element, last.parent, kind)) for kind in ("generated", "upkeep", "no-work")
         }

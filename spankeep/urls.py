@@ -1,16 +1,4 @@
 from django.urls import include, path
 
-urlpatterns = [
-    path("", include(f"{app}.urls"))
-    for app in (
-        "api",
-        "accounts",
-        "portal",
-        "planning",
-        "forecasting",
-        "fieldwork",
-        "inspections",
-        "assets",
-        "core",
-    )
-]
+APPS = "api", "accounts", "portal", "planning", "forecasting", "fieldwork", "inspections", "assets", "core"
+urlpatterns = [path("", include(f"{app}.urls")) for app in APPS]

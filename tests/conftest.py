@@ -2,8 +2,10 @@ from pathlib import Path
 
 import pytest
 from django.core.cache import cache
+from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
+from core.models import Access, Role
 from tests.helpers import Commands, network_table
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -41,3 +43,19 @@ def staff(client, django_user_model):
     client.user = django_user_model.objects.create_superuser("admin", "admin@example.org")
     client.force_login(client.user)
     return client
+
+
+@pytest.fixture
+def login(db, django_user_model):
+    """Makes a client with a role, and perhaps a limit: login("inspector", districts=["North"])."""
+
+    def make(role, name=None, **limit):
+        client = Client()
+        client.user = django_user_model.objects.create_user(
+            name or f"{role}-{django_user_model.objects.count()}"
+        )
+        Access.objects.create(user=client.user, role=Role[role.upper()], **limit)
+        client.force_login(client.user)
+        return client
+
+    return make

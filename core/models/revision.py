@@ -2,8 +2,10 @@
 
 from typing import Any, Self
 
-from django.db import models
+from django.db import connection, models
 from django.utils import timezone
+
+LANDING_LOCK = 1
 
 
 class Revision(models.Model):
@@ -11,6 +13,8 @@ class Revision(models.Model):
 
     number = models.PositiveIntegerField(null=True, unique=True)
     landed_at = models.DateTimeField(null=True)
+    undone_in = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    edited = models.JSONField(null=True, help_text="If a person made it, the keys of its bridges.")
 
     def __str__(self) -> str:
         return f"Revision {self.number or '(pending)'}"
@@ -25,7 +29,27 @@ class Revision(models.Model):
         latest = cls.latest()
         return latest.landed_at.isoformat() if latest and latest.landed_at else ""
 
+    @staticmethod
+    def lock() -> None:
+        """Keep others from landing until this transaction ends. On SQLite every transaction does."""
+        if connection.vendor == "postgresql":
+            with connection.cursor() as cursor:
+                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [LANDING_LOCK])
+
+    @classmethod
+    def landed(cls, at: "Revision | None" = None) -> models.QuerySet[Any]:
+        """Those that have landed now, or once `at` had. A pending `at` counts as landed."""
+        if at and at.number:
+            return cls.objects.filter(number__lte=at.number)
+        return cls.objects.filter(models.Q(number__isnull=False) | models.Q(pk=at.pk if at else 0))
+
+    @classmethod
+    def in_force(cls, at: "Revision | None" = None) -> models.QuerySet[Any]:
+        return cls.landed(at).exclude(undone_in__in=cls.landed(at))
+
     def land(self) -> None:
+        """Call it in a transaction."""
+        self.lock()
         latest = Revision.latest()
         self.number, self.landed_at = (latest.number or 0) + 1 if latest else 1, timezone.now()
         self.save(force_update=True)
@@ -34,19 +58,15 @@ class Revision(models.Model):
 class RevisedQuerySet(models.QuerySet[Any]):
     def live(self, at: Revision | None = None) -> Self:
         """The rows in force now, or once `at` had landed. For a pending `at`, as they will be."""
-        if at and at.number:
-            revisions = Revision.objects.filter(number__lte=at.number)
-        else:
-            revisions = Revision.objects.filter(
-                models.Q(number__isnull=False) | models.Q(pk=at.pk if at else 0)
-            )
+        versioned = issubclass(self.model, Versioned)
+        revisions = Revision.landed(at) if versioned else Revision.in_force(at)
         # Adding 0 keeps the database from driving a query by this index, which nearly every row matches.
         rows = self.alias(added=models.F("added_in_id") + 0).filter(added__in=revisions.values("pk"))
-        return rows.exclude(replaced_in__in=revisions) if issubclass(self.model, Versioned) else rows
+        return rows.exclude(replaced_in__in=revisions) if versioned else rows
 
 
 class Added(models.Model):
-    """A row that a revision adds and nothing changes."""
+    """A row that a revision adds and nothing changes. Undoing that revision takes it out of force."""
 
     added_in = models.ForeignKey(Revision, models.CASCADE, related_name="+")
 

@@ -32,7 +32,8 @@ class Elements:
         factors = pd.concat(network.history.factors for network in networks).drop_duplicates(
             ["region", "name", "year"]
         )
-        records = read_frame(Element.objects.live(run.data), [*IDENTITY, "date", *STATES])
+        records = read_frame(Element.objects.live(run.data).filter(defect=0), [*IDENTITY, "date", *STATES])
+        records = records.groupby([*IDENTITY, "date"], as_index=False).sum()  # Over environments.
         records["bridge"] = records["bridge"].map(pd.Series(self._profiles.index, self._profiles["bridge"]))
         self.network = ElementNetwork(records, facts, factors)
 

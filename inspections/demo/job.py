@@ -9,8 +9,7 @@ from core.jobs import Context
 from inspections.demo.network import simulate
 from inspections.formats.reading import Reading
 from inspections.importing import bridges
-from inspections.importing.job import land, pending_batch
-from inspections.importing.registry import Upload
+from inspections.importing.batch import Upload, land, pending_batch
 from inspections.models import Source
 
 
@@ -31,4 +30,4 @@ def run(context: Context) -> dict[str, Any]:
         bridges.store(batch, [Upload(source, Reading(source.format, {}, len(rows), rows, [], year=year))])
         land(context, batch)
     context.log(f"Simulated {batch.counts['bridges_created']:,} bridges.")
-    return batch.counts
+    return dict(batch.counts)

@@ -117,5 +117,5 @@ def read(table: Table, options: Options) -> Reading:
     reading.skip(reading.rows.duplicated())
     repeated = reading.rows.duplicated(["agency", "number", *KEY])
     reading.reject("element", because(repeated, "An earlier row has other quantities for this element."))
-    reading.rows = reading.rows.assign(scale=options.scale, federal=federal)
+    reading.rows = reading.rows.assign(scale=options.scale, federal=federal, environment=0, defect=0)
     return reading

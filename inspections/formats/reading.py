@@ -42,11 +42,15 @@ class Reading:
     """For an FHWA file, the number of bridges that it lists in each state."""
     unread: list[list[str]] = field(default_factory=list)
     """The agency and number on its rejected rows: those bridges are still listed, and do not retire."""
+    written: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The cells as the file has them, by line and under the keys of `titles`, to show rejected rows."""
 
     @classmethod
     def of(cls, table: Table) -> "Reading":
         total = len(table.cells) + len(table.broken)
-        return cls(table.layout.name, table.titles, total, table.cells[[]], list(table.broken))
+        return cls(
+            table.layout.name, table.titles, total, table.cells[[]], list(table.broken), written=table.cells
+        )
 
     def reject(self, column: str, causes: pd.Series) -> None:
         """Drop the rows that have a cause."""

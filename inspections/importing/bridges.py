@@ -2,50 +2,68 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from assets.facts import FACT_COLUMNS
-from assets.models import Bridge, BridgeYear
+from assets.facts import FACT_COLUMNS, FACTS, TEXT_FACTS
+from assets.models import Bridge, BridgeYear, merges
+from assets.scale import COMPONENTS
 from core.frames import fingerprints, insert_frame, read_frame
-from inspections import reconcile
-from inspections.importing.deriving import derive
+from inspections.importing import conflicts
+from inspections.importing.batch import Batch, Upload
 from inspections.importing.matching import Matcher
-from inspections.importing.registry import Batch, Upload
-from inspections.models import Remark, Report, Source
+from inspections.models import Report
 from inspections.reconcile import RATINGS
 
+NOTHING = {name: "" if name in TEXT_FACTS else np.nan for name in FACTS} | dict.fromkeys(
+    [*COMPONENTS, "custom"], ""
+)
 
-def store(batch: Batch, uploads: list[Upload], *, rated: bool = True) -> None:
-    batch.progress(0, "Matching bridges")
-    Matcher(batch, rated=rated).match([upload.reading for upload in uploads])
-    fresh = [upload for upload in uploads if not upload.repeat and len(upload.reading.rows)]
-    if not fresh:
+
+def store(batch: Batch, uploads: list[Upload]) -> None:
+    rows = matched(batch, uploads, rated=True)
+    if rows.empty:
         return
-    rows = pd.concat(
-        upload.reading.rows.assign(
-            line=upload.reading.rows.index,
-            source=upload.source.pk,
-            source_year=upload.reading.year,
-        )
-        for upload in fresh
-    ).reset_index(drop=True)
-    # An agency is the unit that is derived again, since a complete file can retire any of its bridges.
-    bridges = Bridge.objects.live(batch.revision).filter(agency__in=[*rows["agency"].unique(), ""])
-    bridges = bridges.filter(simulated=batch.simulated)
-
+    bridges = concerned(batch, rows)
     batch.progress(0.1, "Storing facts")
-    facts = rows.sort_values("date", kind="stable")
-    facts = facts.drop_duplicates(["bridge", "year", "source_year", "federal", *FACT_COLUMNS], keep="last")
-    _add(batch, BridgeYear, bridges, facts, ["bridge", "year", "source_year"], ["federal", *FACT_COLUMNS])
+    add_facts(batch, bridges, rows)
     batch.progress(0.3, "Storing ratings")
     dated = rows[rows["date"] != ""]
-    _add(batch, Report, bridges, dated, ["bridge", "date", "source_year"], RATINGS, ["source", "line"])
-    batch.progress(0.5, "Reconciling inspections")
-    _log_conflicts(derive(batch, bridges), [upload.source.pk for upload in fresh])
+    add(batch, Report, bridges, dated, ["bridge", "date", "source_year"], RATINGS, ["source", "line"])
+    conflicts.log_ratings(batch.derive(bridges).reports, set(rows["source"]))
+    conflicts.log_facts(batch, rows)
 
 
-def _add(
+def matched(batch: Batch, uploads: list[Upload], *, rated: bool) -> pd.DataFrame:
+    """The rows that are not repeats, each with its bridge, line, source and source_year."""
+    batch.progress(0, "Matching bridges")
+    Matcher(batch, rated=rated).match([upload.reading for upload in uploads])
+    parts = [
+        upload.reading.rows.assign(
+            line=upload.reading.rows.index, source=upload.source.pk, source_year=upload.reading.year
+        )
+        for upload in uploads
+        if not upload.repeat and len(upload.reading.rows)
+    ]
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+
+
+def concerned(batch: Batch, rows: pd.DataFrame) -> QuerySet[Any]:
+    """An agency is the unit that is derived again, since a complete file can retire any of its bridges."""
+    within = Q(agency__in=[*rows["agency"].unique(), ""]) | Q(pk__in=set(merges().values()))
+    return Bridge.objects.filter(within, simulated=batch.simulated)
+
+
+def add_facts(batch: Batch, bridges: QuerySet[Any], rows: pd.DataFrame) -> None:
+    """Rows without facts still say that their bridge exists."""
+    facts = rows.assign(**{name: blank for name, blank in NOTHING.items() if name not in rows})
+    facts = facts.sort_values("date", kind="stable")
+    facts = facts.drop_duplicates(["bridge", "year", "source_year", "federal", *FACT_COLUMNS], keep="last")
+    add(batch, BridgeYear, bridges, facts, ["bridge", "year", "source_year"], ["federal", *FACT_COLUMNS])
+
+
+def add(
     batch: Batch,
     model: Any,
     bridges: QuerySet[Any],
@@ -54,31 +72,12 @@ def _add(
     values: list[str],
     origin: list[str] | None = None,
 ) -> None:
-    """Insert the rows, except those that only repeat what already prevails for their key."""
-    stored = read_frame(
-        model.objects.live(batch.revision).filter(bridge__in=bridges).order_by("id"), [*key, *values]
-    )
-    if len(stored):
-        prevailing = fingerprints(stored.drop_duplicates(key, keep="last"))
-        repeats = fingerprints(rows[[*key, *values]]).isin(prevailing)
-        rows = rows[~repeats.groupby([rows[name] for name in key]).transform("all")]
-    insert_frame(model, rows[[*key, *values, *(origin or [])]], added_in=batch.revision.pk)
-    batch.changed |= not rows.empty
-
-
-def _log_conflicts(reports: pd.DataFrame, new_sources: list[int]) -> None:
-    lost = reconcile.conflicts(reports)
-    lost = lost[lost["source"].isin(new_sources) | lost["won_source"].isin(new_sources)]
-    names = {source.pk: f"{source.name} ({source.year})" for source in Source.objects.all()}
-    remarks = []
-    for row in lost.itertuples():
-        source, line = (row.source, row.line) if row.source in new_sources else (row.won_source, row.won_line)
-        cause = (
-            f"For {row.date}, {row.won_value} from {names[row.won_source]} stands; "
-            f"{names[row.source]} has {row.value} on line {row.line}."
+    """Insert the rows. Those that repeat what prevails are no change, but outlast the undoing of it."""
+    if not batch.changed:
+        stored = model.objects.live(batch.revision).filter(
+            bridge__in=bridges, source_year__in=rows["source_year"].unique().tolist()
         )
-        if row.source in new_sources and row.won_source not in new_sources:
-            cause += " If this file is a correction, import it again and state a later year for it."
-        remarks.append((source, line, row.component, cause))
-    frame = pd.DataFrame(remarks, columns=["source", "line", "column", "cause"])
-    insert_frame(Remark, frame, kind=Remark.Kind.CONFLICT.value)
+        prevailing = read_frame(stored.order_by("id"), [*key, *values]).drop_duplicates(key, keep="last")
+        latest = rows.drop_duplicates(key, keep="last")
+        batch.changed = not fingerprints(latest[[*key, *values]]).isin(fingerprints(prevailing)).all()
+    insert_frame(model, rows[[*key, *values, *(origin or [])]], added_in=batch.revision.pk)

@@ -1,28 +1,21 @@
 """The import job."""
 
 import hashlib
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 from django.core.files.storage import default_storage
-from django.db import transaction
 
-from assets.models import all_scales, is_simulated
+from assets.models import all_scales
 from core.errors import Refused
 from core.frames import insert_frame
 from core.jobs import Context
-from core.models import Revision
-from core.progress import stage
 from core.tables.reading import Remark as LineRemark
-from inspections.formats.elements import is_xml
+from core.tables.values import as_json
 from inspections.formats.reading import Options, Reading
-from inspections.importing.registry import FORMATS, Batch, Upload, read_file
+from inspections.importing.batch import Batch, Upload, land, pending_batch
+from inspections.importing.registry import FORMATS, read_file
 from inspections.models import Remark, Source
-from inspections.services import remove_demo
 
 COUNTS = ("rows", "skipped", "rejected")
 REPEATED = "It was imported before. To make it overrule files imported since, state a later year for it."
@@ -42,37 +35,7 @@ def run(context: Context) -> dict[str, Any]:
             land(context, batch)
     files = [_describe(upload) for upload in uploads]
     totals = {count: sum(file[count] for file in files) for count in COUNTS}
-    return totals | batch.counts | {"changed": batch.changed or bool(batch.on_landing), "files": files}
-
-
-@contextmanager
-def pending_batch(context: Context, *, simulated: bool = False) -> Iterator[Batch]:
-    """A batch whose rows are deleted again unless it lands. The job must hold the lock on imports."""
-    _discard_pending()
-    context.job.sources.filter(revision=None).delete()
-    revision = Revision.objects.create()
-    try:
-        yield Batch(revision, stage(context.progress, 0.4, 1), simulated)
-    finally:
-        _discard_pending(pk=revision.pk)
-
-
-def land(context: Context, batch: Batch) -> None:
-    with transaction.atomic():
-        context.check()
-        if is_simulated() and batch.counts["bridges_created"]:
-            remove_demo()
-            context.log("Removed the simulated network: it never mixes with real bridges.")
-        for step in batch.on_landing:
-            step()
-        if batch.changed:
-            batch.revision.land()
-
-
-def _discard_pending(**which: int) -> None:
-    pending = Revision.objects.filter(number=None, **which)
-    Source.objects.filter(revision__in=pending).update(revision=None)  # The log outlives the rows.
-    pending.delete()
+    return totals | dict(batch.counts) | {"changed": batch.changed or bool(batch.on_landing), "files": files}
 
 
 def _options(params: dict[str, Any]) -> Options:
@@ -85,14 +48,14 @@ def _options(params: dict[str, Any]) -> Options:
 
 def _read(context: Context, batch: Batch) -> list[Upload]:
     options, files = _options(context.params), context.params["files"]
-    seen = set(Source.objects.filter(revision__number__isnull=False).values_list("digest", flat=True))
+    seen = set(Source.objects.in_force().values_list("digest", flat=True))
     uploads = []
     for index, file in enumerate(files):
         context.progress(0.4 * index / len(files), f"Reading {file['name']}")
         with default_storage.open(file["path"]) as stored:
             raw = stored.read()
         try:
-            tables = read_file(raw, _dated_by_name(options, file["name"], raw))
+            tables = read_file(raw, file["name"], options)
         except Refused as error:
             raise Refused(f"{file['name']}: {error}") from error
         for sheet, reading in tables:
@@ -119,12 +82,6 @@ def _read(context: Context, batch: Batch) -> list[Upload]:
     return sorted(uploads, key=lambda upload: (upload.source.year, upload.source.digest))
 
 
-def _dated_by_name(options: Options, name: str, raw: bytes) -> Options:
-    """Element XML holds no date, but FHWA names it like 2015OR_ElementData.xml."""
-    named = re.match(r"(20\d\d)[A-Z]{2}_ElementData", name, re.IGNORECASE)
-    return replace(options, year=int(named[1])) if named and not options.year and is_xml(raw) else options
-
-
 def _require_rows(name: str, reading: Reading) -> None:
     if reading.rows.empty:
         reasons = [
@@ -137,7 +94,17 @@ def _save_remarks(upload: Upload) -> None:
     reading = upload.reading
     for kind, remarks in (Remark.Kind.REJECTED, reading.rejected), (Remark.Kind.NOTE, reading.notes):
         frame = pd.DataFrame(sorted(remarks), columns=["line", "column", "cause"])
+        frame["cells"] = _written(reading, frame["line"]) if kind == Remark.Kind.REJECTED else ""
         insert_frame(Remark, frame, source=upload.source.pk, kind=kind.value)
+
+
+def _written(reading: Reading, lines: pd.Series) -> list[str]:
+    """Titles and values are lists, because a database may reorder the keys of an object."""
+    columns = [name for name in reading.written if name in reading.titles]
+    titles, rows = [reading.titles[name] for name in columns], reading.written[columns]
+    found = rows[rows.index.isin(lines)]
+    cells = dict(zip(found.index, found.to_numpy().tolist(), strict=True))
+    return [as_json({"titles": titles, "values": cells[line]}) if line in cells else "" for line in lines]
 
 
 def _describe(upload: Upload) -> dict[str, Any]:

@@ -1,15 +1,18 @@
 """Finding, or making, the bridge that each row is about."""
 
 from collections import defaultdict
+from itertools import chain
 
 import pandas as pd
+from django.db import IntegrityError
 from django.db.models import QuerySet
 
-from assets.models import Bridge
+from assets.models import Bridge, merges
+from core.errors import Refused
 from core.frames import insert_frame, read_frame
 from core.tables.reading import Remark
 from inspections.formats.reading import Reading
-from inspections.importing.registry import Batch
+from inspections.importing.batch import Batch
 
 
 class Matcher:
@@ -18,19 +21,21 @@ class Matcher:
     def __init__(self, batch: Batch, *, rated: bool) -> None:
         """`rated` rows must be on their bridge's scale."""
         self.batch, self.rated = batch, rated
-        stored = self._stored(Bridge.objects.live(batch.revision))
+        self.merged = merges()
+        parts = Bridge.objects.filter(pk__in=list(self.merged)), Bridge.objects.live(batch.revision)
+        stored = pd.concat(map(self._stored, parts))
         self.spellings = {agency.casefold(): agency for agency in stored["agency"].unique()}
         # By number, then agency: the bridge's key (None if it is new) and scale.
         self.known: dict[str, dict[str, tuple[int | None, str]]] = defaultdict(dict)
         for key, agency, number, scale in stored.itertuples(index=False):
             self.known[number][agency] = key, scale
-        self.zero_padded = {number.lstrip("0"): number for number in self.known if number.startswith("0")}
 
     def match(self, readings: list[Reading]) -> None:
         for reading in readings:
             agencies = reading.rows["agency"]
             spelled = {name: self.spellings.setdefault(name.casefold(), name) for name in agencies.unique()}
             reading.rows["agency"] = agencies.map(spelled).astype(str)
+        self._restore_zeros(readings)
         self._add_named(pd.concat(reading.rows[["agency", "number", "scale"]] for reading in readings))
         for reading in readings:
             self._place(reading)
@@ -44,6 +49,45 @@ class Matcher:
     def _stored(self, bridges: QuerySet[Bridge]) -> pd.DataFrame:
         rows = bridges.filter(simulated=self.batch.simulated)
         return read_frame(rows, ["id", "agency", "number", "scale__name"])
+
+    def _restore_zeros(self, readings: list[Reading]) -> None:
+        """A spreadsheet turns 0071 into 71. A table in which any number keeps its zeros escaped that."""
+        listed = {(agency, number) for number, same in self.known.items() for agency in same}
+        stripped = []
+        for reading in readings:
+            numbers = reading.rows["number"]
+            if numbers.str.fullmatch(r"0\d+").any():
+                listed |= set(zip(reading.rows["agency"].tolist(), numbers.tolist(), strict=True))
+            else:
+                stripped.append(reading)
+        spellings: dict[str, set[tuple[str, str]]] = defaultdict(set)
+        for agency, number in listed if stripped else ():
+            if number.isdecimal():
+                spellings[number.lstrip("0")].add((agency, number))
+        for reading in stripped:
+            rows = reading.rows[reading.rows["number"].isin(spellings)]
+            causes, restored = pd.Series("", rows.index, dtype=str), {}
+            for line, agency, number in rows[["agency", "number"]].itertuples():
+                fit = sorted(
+                    {padded for its, padded in spellings[number] if "" in (agency, its) or agency == its}
+                )
+                if number in fit or not fit:
+                    continue
+                if len(fit) == 1:
+                    restored[line] = fit[0]
+                else:
+                    causes[line] = (
+                        f"{number} may have lost its leading zeros, and could be {' or '.join(fit)}."
+                    )
+            if restored:
+                line, padded = next(iter(restored.items()))
+                cause = (
+                    f"Its ids have no leading zeros, as when a spreadsheet drops them, so {len(restored):,} "
+                    f"rows joined bridges that have them, such as {rows['number'][line]} to {padded}."
+                )
+                reading.notes.append(Remark(0, "", cause))
+                reading.rows.loc[list(restored), "number"] = list(restored.values())
+            reading.reject("bridge_id", causes)
 
     def _add_named(self, rows: pd.DataFrame) -> None:
         """Rows that name their agency go first, so that the others can join them in any order of files."""
@@ -63,35 +107,33 @@ class Matcher:
 
         if adopted:
             self.batch.on_landing.append(adopt)
+            self.batch.inverse.setdefault("adopted", []).extend(chain(*adopted.values()))
             self.batch.changed = True
 
     def _place(self, reading: Reading) -> None:
         agencies, causes = [], []
-        unpadded: dict[str, int] = {}
-        for line, agency, number, scale in reading.rows[["agency", "number", "scale"]].itertuples():
+        for agency, number, scale in reading.rows[["agency", "number", "scale"]].itertuples(index=False):
             same, cause = self.known[number], ""
             if not same:
                 same[""] = None, scale
-            if not agency and len(same) == 1:
-                (agency,) = same
+            if not agency and self._are_one(same):
+                agency = next(iter(same))
             if agency not in same:
                 cause = (
                     f"Several agencies have a bridge {number} ({', '.join(sorted(same))}). State the agency."
                 )
             elif self.rated and same[agency][1] != scale:
                 cause = f"Bridge {number} is rated on the {same[agency][1]} scale, not on {scale}."
-            elif same[agency][0] is None and number in self.zero_padded:
-                unpadded.setdefault(number, line)
             agencies.append(agency)
             causes.append(cause)
         reading.rows["agency"] = pd.array(agencies, str)
         reading.reject("bridge_id", pd.Series(causes, reading.rows.index, dtype=str))
-        reading.notes += [
-            Remark(
-                line, "", f"{number} is a new bridge, not {self.zero_padded[number]}: leading zeros count."
-            )
-            for number, line in unpadded.items()
-        ]
+
+    def _are_one(self, same: dict[str, tuple[int | None, str]]) -> bool:
+        return (
+            len(same) == 1
+            or len({self.merged.get(key or 0, key or name) for name, (key, _) in same.items()}) == 1
+        )
 
     def _create(self) -> None:
         new = [
@@ -102,7 +144,10 @@ class Matcher:
         ]
         revision = self.batch.revision
         frame = pd.DataFrame(sorted(new), columns=["agency", "number", "scale"])
-        insert_frame(Bridge, frame, added_in=revision.pk, simulated=self.batch.simulated)
+        try:
+            insert_frame(Bridge, frame, added_in=revision.pk, simulated=self.batch.simulated)
+        except IntegrityError as error:
+            raise Refused("Someone added one of its bridges while it ran. Run it again.") from error
         for key, agency, number, scale in self._stored(Bridge.objects.filter(added_in=revision)).itertuples(
             index=False
         ):

@@ -1,42 +1,14 @@
 """The formats that import recognises. Higher apps add their own."""
 
+import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, replace
 
 from core.errors import Refused
-from core.models import Revision
-from core.progress import Progress
 from core.tables.reading import Layout, Table, read_tables
 from inspections.formats import elements
 from inspections.formats.reading import Options, Reading
-from inspections.models import Source
-
-
-@dataclass
-class Batch:
-    """An import in progress. `changed` means that its revision has rows; `on_landing` makes other changes."""
-
-    revision: Revision
-    progress: Progress
-    simulated: bool = False
-    changed: bool = False
-    counts: dict[str, int] = field(
-        default_factory=lambda: dict.fromkeys(
-            ["bridges_created", "bridges_retired", "inspections_created"], 0
-        )
-    )
-    on_landing: list[Callable[[], Any]] = field(default_factory=list)
-
-
-@dataclass
-class Upload:
-    """A table that has been read. A repeat was stored by an earlier import."""
-
-    source: Source
-    reading: Reading
-    repeat: bool = False
-
+from inspections.importing.batch import Batch, Upload
 
 Store = Callable[[Batch, list[Upload]], None]
 
@@ -50,6 +22,10 @@ class Format:
     """What its header holds, to tell a user whose file is not recognised."""
 
 
+class Unrecognised(Refused):
+    """A file has no header of a known layout. Mapping its columns may help."""
+
+
 FORMATS: dict[str, Format] = {}
 
 
@@ -57,10 +33,11 @@ def register(format: Format) -> None:
     FORMATS[format.layout.name] = format
 
 
-def read_file(raw: bytes, options: Options) -> list[tuple[str, Reading]]:
+def read_file(raw: bytes, name: str, options: Options) -> list[tuple[str, Reading]]:
     """Each table in a file, with the name of its sheet."""
     if not raw.strip():
         raise Refused("The file is empty.")
+    options = _dated_by_name(options, name, raw)
     layouts = [format.layout for format in FORMATS.values()]
     tables = (
         [elements.xml_table(raw, options.year)]
@@ -69,6 +46,16 @@ def read_file(raw: bytes, options: Options) -> list[tuple[str, Reading]]:
     )
     if not tables:
         expected = "; or ".join(format.expects for format in FORMATS.values())
-        raise Refused(f"No known header was found. Expected {expected}.")
+        raise Unrecognised(f"No known header was found. Expected {expected}.")
     found = [(table.sheet, FORMATS[table.layout.name].read(table, options)) for table in tables]
     return [(sheet, reading) for sheet, reading in found if reading.total] or found[:1]
+
+
+def _dated_by_name(options: Options, name: str, raw: bytes) -> Options:
+    """Element XML holds no date, but FHWA names it like 2015OR_ElementData.xml."""
+    named = re.match(r"(20\d\d)[A-Z]{2}_ElementData", name, re.IGNORECASE)
+    return (
+        replace(options, year=int(named[1]))
+        if named and not options.year and elements.is_xml(raw)
+        else options
+    )

@@ -120,5 +120,5 @@ def pin(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def mark_not_done(request: HttpRequest, pk: int) -> HttpResponse:
-    services.mark_not_done(_find(request, pk))
+    services.mark_not_done(_find(request, pk), request.user)
     return back(request)

@@ -10,7 +10,7 @@ from assets.models import Bridge, BridgeYear, RatingScale
 from core import jobs
 from core.errors import Refused
 from core.models import Revision
-from inspections.importing import deriving
+from inspections import deriving
 from inspections.models import Inspection, Profile, Report
 from inspections.services import remove_demo
 from tests.helpers import THIS_YEAR, fhwa_file, network_table
@@ -111,16 +111,16 @@ def test_a_corrected_table_wins_and_repeating_any_import_changes_nothing(run):
 
 def test_rows_are_invisible_until_all_land_and_gone_if_they_do_not(run, monkeypatch):
     run.load(TABLE)
-    before, replace = run.json("summary"), deriving._replace
+    before, replace = run.json("summary"), deriving.replace_rows
 
-    def fail_at_the_end(batch, model, *arguments):
-        count = replace(batch, model, *arguments)
+    def fail_at_the_end(model, *arguments):
+        count = replace(model, *arguments)
         assert run.json("summary") == before
         if model is Profile:
             raise OSError("No space left on device")
         return count
 
-    monkeypatch.setattr(deriving, "_replace", fail_at_the_end)
+    monkeypatch.setattr(deriving, "replace_rows", fail_at_the_end)
     with pytest.raises(CommandError, match="No space left"):
         run.load(TABLE + "007,2023-01-01,3,3,,,,\n008,2023-01-01,3,3,,,,\n")
     assert run.json("summary") == before

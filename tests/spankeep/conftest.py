@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 # CI sets this to the entry point of an installed wheel.
@@ -175,3 +176,15 @@ def servers():
             for process in processes:
                 process.send_signal(signal.SIGINT)
                 process.wait()
+
+
+@pytest.fixture
+def accessible(page):
+    """Asserts that axe finds no serious fault on the page as it stands."""
+
+    def check():
+        found = Axe().run(page).response["violations"]
+        serious = [each for each in found if each["impact"] in ("serious", "critical")]
+        assert not [(page.url, each["id"], each["nodes"][0]["html"]) for each in serious]
+
+    return check

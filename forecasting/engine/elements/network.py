@@ -12,7 +12,7 @@ from forecasting.distributions import band
 from forecasting.engine.elements.shares import flow_rates, path, shares_by_health
 from forecasting.engine.history import History
 from forecasting.engine.results import Outlooks, Past
-from inspections.elements.catalogue import PROTECTIVE_SYSTEMS, STATES, health_index, name_and_unit
+from inspections.elements.catalogue import NATIONAL, PROTECTIVE_SYSTEMS, STATES, UNKNOWN, health_index
 
 HEALTH = Scale("health index", worst=0, best=100, good=80, fair=50, critical=25, fractional=True)
 IDENTITY = ["bridge", "element", "parent"]
@@ -59,7 +59,7 @@ class ElementNetwork:
         )
         own = self.elements[["bridge", "element"]].reset_index().merge(facts, on="bridge")
         materials = {
-            number: "" if number in PROTECTIVE_SYSTEMS else name_and_unit(number)[0].split()[0]
+            number: "" if number in PROTECTIVE_SYSTEMS else NATIONAL.get(number, UNKNOWN).name.split()[0]
             for number in self._paths
         }
         own = own.assign(

@@ -1,49 +1,12 @@
-"""Files make Reports, which never change. Inspections and Profiles are derived from them."""
-
+from django.conf import settings
 from django.db import models
 
 from assets.facts import MAX_TEXT
 from assets.models import Bridge, Facts
-from core.models import Added, Job, Revision, Versioned
+from core.models import Added, Versioned
+from inspections.models.imports import Source
 
 CONDITIONS = [("good", "Good"), ("fair", "Fair"), ("poor", "Poor")]
-
-
-class Source(models.Model):
-    """One table of an imported file, and what came of it."""
-
-    job = models.ForeignKey(Job, models.PROTECT, related_name="sources")
-    revision = models.ForeignKey(Revision, models.CASCADE, null=True, help_text="Null if it stored nothing.")
-    name = models.CharField(max_length=300)
-    file = models.FileField(max_length=300)
-    digest = models.CharField(
-        max_length=64, help_text="Of the file's bytes and the options that it was read with."
-    )
-    format = models.CharField(max_length=50)
-    year = models.SmallIntegerField()
-    census = models.JSONField(default=dict)
-    unread = models.JSONField(default=list)
-
-    def __str__(self) -> str:
-        return self.name
-
-
-class Remark(models.Model):
-    """A line of the import log."""
-
-    class Kind(models.TextChoices):
-        REJECTED = "rejected", "Row rejected"
-        CONFLICT = "conflict", "Files disagree"
-        NOTE = "note", "Note"
-
-    source = models.ForeignKey(Source, models.CASCADE, related_name="remarks")
-    kind = models.CharField(max_length=10, choices=Kind)
-    line = models.PositiveIntegerField(help_text="0 for the file as a whole.")
-    column = models.TextField(blank=True)
-    cause = models.TextField()
-
-    def __str__(self) -> str:
-        return self.cause
 
 
 class Ratings(models.Model):
@@ -67,9 +30,11 @@ class Ratings(models.Model):
 
 
 class Report(Added, Ratings):
-    """What one line of one file says of one inspection."""
+    """What one line of one file, or a person, says of one inspection."""
 
-    source = models.ForeignKey(Source, models.CASCADE, related_name="+")
+    source = models.ForeignKey(
+        Source, models.CASCADE, null=True, related_name="+", help_text="Null for a person."
+    )
     source_year = models.SmallIntegerField()
     line = models.PositiveIntegerField()
 
@@ -121,22 +86,16 @@ class Work(Versioned):
         return f"{self.name}, {self.date}"
 
 
-class Element(Versioned):
-    """One element's quantity in each condition state at one inspection, in US units."""
+class SavedFilter(models.Model):
+    """A user's name for a filter of the bridge list."""
 
-    bridge = models.ForeignKey(Bridge, models.CASCADE, related_name="+")
-    date = models.CharField(max_length=10)
-    element = models.PositiveIntegerField()
-    parent = models.PositiveIntegerField(help_text="The element that it protects, or 0.")
-    cs1 = models.FloatField()
-    cs2 = models.FloatField()
-    cs3 = models.FloatField()
-    cs4 = models.FloatField()
-    source_year = models.SmallIntegerField()
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    name = models.CharField(max_length=60)
+    query = models.TextField()
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["user", "name"], name="one_filter_per_name")]
 
     def __str__(self) -> str:
-        return f"Element {self.element} of {self.bridge}, {self.date}"
-
-    @property
-    def quantities(self) -> list[float]:
-        return [self.cs1, self.cs2, self.cs3, self.cs4]
+        return self.name

@@ -1,0 +1,130 @@
+"""Bringing Inspections, Elements and Profiles into line with the reports and facts of a revision."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+from django.db.models import Q, QuerySet
+
+from assets.facts import FACT_COLUMNS, carry_forward, corrected
+from assets.models import BridgeYear, Correction, all_scales, merges
+from core.frames import read_frame, replace_rows
+from core.models import Revision
+from core.progress import Progress, silent
+from inspections import differences, reconcile
+from inspections.elements.catalogue import STATES
+from inspections.models import Element, ElementReport, Inspection, Profile, Report, Source
+from inspections.reconcile import RATINGS
+
+ELEMENT_COLUMNS = [*reconcile.ELEMENT, "environment", "defect", *STATES, "source_year"]
+
+
+@dataclass
+class Derived:
+    reports: pd.DataFrame
+    """As `reconcile.ranked` gives them."""
+    changed: bool = False
+    counts: Counter[str] = field(default_factory=Counter)
+    preview: list[dict[str, Any]] = field(default_factory=list)
+
+
+def reported(model: Any, bridges: QuerySet[Any], at: Revision | None) -> tuple[Any, dict[int, int]]:
+    """The live rows about `bridges` and those merged into them, with the new key of each of the latter."""
+    into, own = merges(at), Q(bridge__in=bridges)
+    if into:
+        wanted = set(bridges.filter(pk__in=set(into.values())).values_list("pk", flat=True))
+        into = {former: key for former, key in into.items() if key in wanted}
+    return model.objects.live(at).filter(own | Q(bridge__in=list(into)) if into else own), into
+
+
+def _read(model: Any, bridges: QuerySet[Any], at: Revision | None, columns: list[str]) -> pd.DataFrame:
+    """The `reported` rows under the keys of `bridges`, those that prevail last."""
+    rows, into = reported(model, bridges, at)
+    found = read_frame(rows, ["id", "bridge", "source_year", *columns])
+    found["own"] = ~found["bridge"].isin(into)
+    found["bridge"] = found["bridge"].where(found["own"], found["bridge"].map(into)).astype("int64")
+    return found.sort_values(["source_year", "own", "id"], ignore_index=True)
+
+
+def _facts(bridges: QuerySet[Any], at: Revision | None) -> pd.DataFrame:
+    facts = _read(BridgeYear, bridges, at, ["year", "federal", *FACT_COLUMNS])
+    return facts.assign(year_retired=facts["year_retired"].where(facts["own"]))
+
+
+def _corrections(bridges: QuerySet[Any], at: Revision | None) -> list[tuple[int, int, str, Any]]:
+    """In the order that they were made. That a former number was retired says nothing of its bridge."""
+    rows, into = reported(Correction, bridges, at)
+    return [
+        (into.get(bridge, bridge), year, name, value)
+        for bridge, year, name, value in rows.order_by("pk").values_list("bridge", "year", "fact", "value")
+        if not (bridge in into and name == "year_retired")
+    ]
+
+
+def yearly_facts(bridges: QuerySet[Any], at: Revision | None) -> pd.DataFrame:
+    """bridge, year and FACT_COLUMNS, for each year in which a file or a person gave a fact."""
+    return corrected(carry_forward(_facts(bridges, at)), _corrections(bridges, at))
+
+
+def derive(revision: Revision, scope: QuerySet[Any], progress: Progress = silent) -> Derived:
+    """`scope` is a query for Bridges, live or not: those that are not lose their derived rows."""
+    bridges = scope.live(revision)  # type: ignore[attr-defined]
+    identity = read_frame(bridges, ["id", "agency", "number", "scale__name"]).set_index("id")
+    progress(0, "Reconciling inspections")
+    profiles = _latest_facts(bridges, identity, revision)
+    reports = _read(Report, bridges, revision, ["date", "source", "line", *RATINGS]).fillna({"source": 0})
+    found = Derived(reconcile.ranked(reports.astype({"source": "int64"})))
+    inspections = reconcile.inspections(found.reports)
+    standing = reconcile.standing(inspections, profiles[["year_built", "year_rebuilt"]].max(axis=1))
+    condition = reconcile.lowest(standing, inspections["bridge"].map(identity["scale__name"]), all_scales())
+
+    def replace(model: Any, new: pd.DataFrame) -> pd.DataFrame:
+        old = read_frame(model.objects.live(revision).filter(bridge__in=scope), ["id", *new.columns])
+        found.changed |= replace_rows(model, old, new, revision)
+        return old
+
+    progress(0.2, "Storing inspections")
+    old_inspections = replace(Inspection, inspections.join(condition))
+    elements = _read(ElementReport, bridges, revision, ["added_in", "source", *ELEMENT_COLUMNS[1:-1]])
+    elements = reconcile.elements(elements.assign(origin=elements["source"].fillna(-elements["added_in"])))
+    if more := len(elements) - len(replace(Element, elements[ELEMENT_COLUMNS])):
+        found.counts["elements_created"] = more
+
+    progress(0.5, "Storing bridges")
+    dates = inspections["date"].rename("inspected")
+    latest = pd.concat([inspections["bridge"], dates, standing, condition], axis=1)
+    profiles = profiles.join(latest.drop_duplicates("bridge", keep="last").set_index("bridge"))
+    profiles["inspections"] = inspections["bridge"].value_counts().reindex(profiles.index, fill_value=0)
+    old_profiles = replace(Profile, profiles.reset_index()).drop_duplicates("bridge").set_index("bridge")
+
+    for counts, lines in (
+        differences.of_bridges(old_profiles, profiles),
+        differences.of_inspections(old_inspections, inspections),
+    ):
+        found.counts.update(counts)
+        found.preview += [line | {"number": identity["number"][line["bridge"]]} for line in lines]
+    return found
+
+
+def _latest_facts(bridges: QuerySet[Any], identity: pd.DataFrame, revision: Revision) -> pd.DataFrame:
+    facts, corrections = _facts(bridges, revision), _corrections(bridges, revision)
+    latest = corrected(carry_forward(facts), corrections).drop_duplicates("bridge", keep="last")
+    latest = latest.set_index("bridge").drop(columns="year")
+    sources = Source.objects.in_force(revision).exclude(census={})
+    complete = reconcile.complete_years(list(sources.values_list("year", "census")))
+    unread = [
+        (year, *bridge) for year, bridges in sources.values_list("year", "unread") for bridge in bridges
+    ]
+    mentions = pd.DataFrame(unread, columns=["year", "agency", "number"]).astype(
+        {"year": int, "agency": str, "number": str}
+    )
+    mentions = mentions.merge(identity.reset_index(names="bridge"))[["bridge", "year"]].assign(federal=False)
+    unlisted = reconcile.retirements(
+        pd.concat([facts[list(mentions)], mentions]), identity["agency"], complete
+    )
+    decided = [bridge for bridge, _, name, _ in corrections if name == "year_retired"]
+    latest["year_retired"] = latest["year_retired"].fillna(unlisted.drop(decided, errors="ignore"))
+    carries, crosses = latest["carries"], latest["crosses"]
+    described = (carries + " over " + crosses).where((carries != "") & (crosses != ""), carries + crosses)
+    return latest.assign(title=latest["name"].where(latest["name"] != "", described))

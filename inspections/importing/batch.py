@@ -1,0 +1,90 @@
+"""A change to the store that is written out of sight, and then shown in one step."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db import transaction
+
+from assets.models import Bridge, is_simulated
+from core.jobs import Context
+from core.models import Revision
+from core.progress import Progress, stage
+from inspections.deriving import Derived, derive
+from inspections.formats.reading import Reading
+from inspections.models import Source
+from inspections.services import remove_demo
+
+ALWAYS_COUNTED = (
+    "bridges_created", "bridges_changed", "bridges_retired", "inspections_created", "inspections_changed",
+)  # fmt: skip
+
+
+@dataclass
+class Batch:
+    """`changed` means that its revision has rows worth landing; `on_landing` makes other changes."""
+
+    revision: Revision
+    progress: Progress
+    began_after: int
+    """The number of the latest revision when it began."""
+    simulated: bool = False
+    changed: bool = False
+    counts: Counter[str] = field(default_factory=lambda: Counter(dict.fromkeys(ALWAYS_COUNTED, 0)))
+    on_landing: list[Callable[[], Any]] = field(default_factory=list)
+    inverse: dict[str, Any] = field(default_factory=dict)
+    """What undoing it will need to know about the changes of `on_landing`."""
+    preview: list[dict[str, Any]] = field(default_factory=list)
+
+    def derive(self, bridges: Any) -> Derived:
+        found = derive(self.revision, bridges, stage(self.progress, 0.5, 1))
+        self.changed |= found.changed
+        self.counts.update(found.counts)
+        self.preview += found.preview
+        return found
+
+
+@dataclass
+class Upload:
+    """A table that has been read. A repeat was stored by an earlier import."""
+
+    source: Source
+    reading: Reading
+    repeat: bool = False
+
+
+@contextmanager
+def pending_batch(context: Context, *, simulated: bool = False) -> Iterator[Batch]:
+    """A batch whose rows are deleted again unless it lands. The job must hold the lock on imports."""
+    _discard_pending()
+    context.job.sources.filter(revision=None).delete()
+    latest, revision = Revision.latest(), Revision.objects.create()
+    try:
+        yield Batch(revision, stage(context.progress, 0.4, 1), (latest and latest.number) or 0, simulated)
+    finally:
+        _discard_pending(pk=revision.pk)
+
+
+@transaction.atomic
+def land(context: Context, batch: Batch) -> None:
+    Revision.lock()
+    context.check()
+    if is_simulated() and batch.counts["bridges_created"]:
+        remove_demo()
+        context.log("Removed the simulated network: it never mixes with real bridges.")
+    for step in batch.on_landing:
+        step()
+    if batch.changed:
+        # People may have edited bridges since the batch read them.
+        since = Revision.objects.filter(number__gt=batch.began_after).values_list("edited", flat=True)
+        if edited := {key for keys in since for key in keys or []}:
+            derive(batch.revision, Bridge.objects.filter(pk__in=edited))
+        batch.revision.land()
+
+
+def _discard_pending(**which: int) -> None:
+    pending = Revision.objects.filter(number=None, **which)
+    Source.objects.filter(revision__in=pending).update(revision=None)  # The log outlives the rows.
+    pending.delete()
