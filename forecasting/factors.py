@@ -6,16 +6,19 @@ from assets.facts import MAX_TEXT
 from assets.scale import COMPONENTS
 from assets.states import region_code
 from core.frames import read_frame, replace_rows
+from core.models import Revision
 from core.tables import values
 from core.tables.reading import Layout, Table
 from forecasting.models import Factor
 from inspections.formats.reading import Options, Reading, because
+from inspections.importing import undoing
 from inspections.importing.batch import Batch, Upload
 from inspections.importing.registry import Format
 
 REGION_COLUMNS = ("region", "state")
 BRIDGE_WORDS = {*COMPONENTS, "asset", "bci", "bridge", "condition", "id", "rating", "structure"}
 YEARS = range(1800, 2201)
+COLUMNS = ["region", "year", "name", "value"]
 
 
 def _matches(keys: list[str]) -> bool:
@@ -56,15 +59,23 @@ def read(table: Table, options: Options) -> Reading:
 
 def store(batch: Batch, uploads: list[Upload]) -> None:
     """A new value takes the place of the old for its region, year and factor."""
-    columns = ["region", "year", "name", "value"]
-    old = read_frame(Factor.objects.live(), ["id", *columns])
+    old = read_frame(Factor.objects.live(), ["id", *COLUMNS])
     fresh = (upload.reading.rows for upload in uploads if not upload.repeat)
     new = pd.concat(
-        [old[columns], *(rows.melt(["region", "year"], var_name="name").dropna() for rows in fresh)]
+        [old[COLUMNS], *(rows.melt(["region", "year"], var_name="name").dropna() for rows in fresh)]
     )
-    new = new.drop_duplicates(columns[:3], keep="last").reset_index(drop=True)
+    new = new.drop_duplicates(COLUMNS[:3], keep="last").reset_index(drop=True)
     batch.changed |= replace_rows(Factor, old, new, batch.revision)
     batch.counts["factor_values_created"] = len(new) - len(old)
+    batch.inverse["factors"] = batch.began_after
+
+
+def undo(batch: Batch, imported: Revision | None, number: int) -> None:
+    before = Revision.objects.filter(number=number).first()
+    earlier = Factor.objects.live(before) if before else Factor.objects.none()
+    old = read_frame(Factor.objects.live(), ["id", *COLUMNS])
+    replace_rows(Factor, old, read_frame(earlier, COLUMNS), batch.revision)
 
 
 FORMAT = Format(Layout("Factor table", _matches), read, store, "a factor table with region and year")
+undoing.STEPS["factors"] = undo

@@ -52,7 +52,7 @@ def _facts(bridges: QuerySet[Any], at: Revision | None) -> pd.DataFrame:
     return facts.assign(year_retired=facts["year_retired"].where(facts["own"]))
 
 
-def _corrections(bridges: QuerySet[Any], at: Revision | None) -> list[tuple[int, int, str, Any]]:
+def corrections(bridges: QuerySet[Any], at: Revision | None) -> list[tuple[int, int, str, Any]]:
     """In the order that they were made. That a former number was retired says nothing of its bridge."""
     rows, into = reported(Correction, bridges, at)
     return [
@@ -64,7 +64,7 @@ def _corrections(bridges: QuerySet[Any], at: Revision | None) -> list[tuple[int,
 
 def yearly_facts(bridges: QuerySet[Any], at: Revision | None) -> pd.DataFrame:
     """bridge, year and FACT_COLUMNS, for each year in which a file or a person gave a fact."""
-    return corrected(carry_forward(_facts(bridges, at)), _corrections(bridges, at))
+    return corrected(carry_forward(_facts(bridges, at)), corrections(bridges, at))
 
 
 def derive(revision: Revision, scope: QuerySet[Any], progress: Progress = silent) -> Derived:
@@ -108,8 +108,8 @@ def derive(revision: Revision, scope: QuerySet[Any], progress: Progress = silent
 
 
 def _latest_facts(bridges: QuerySet[Any], identity: pd.DataFrame, revision: Revision) -> pd.DataFrame:
-    facts, corrections = _facts(bridges, revision), _corrections(bridges, revision)
-    latest = corrected(carry_forward(facts), corrections).drop_duplicates("bridge", keep="last")
+    facts, entered = _facts(bridges, revision), corrections(bridges, revision)
+    latest = corrected(carry_forward(facts), entered).drop_duplicates("bridge", keep="last")
     latest = latest.set_index("bridge").drop(columns="year")
     sources = Source.objects.in_force(revision).exclude(census={})
     complete = reconcile.complete_years(list(sources.values_list("year", "census")))
@@ -123,7 +123,7 @@ def _latest_facts(bridges: QuerySet[Any], identity: pd.DataFrame, revision: Revi
     unlisted = reconcile.retirements(
         pd.concat([facts[list(mentions)], mentions]), identity["agency"], complete
     )
-    decided = [bridge for bridge, _, name, _ in corrections if name == "year_retired"]
+    decided = [bridge for bridge, _, name, _ in entered if name == "year_retired"]
     latest["year_retired"] = latest["year_retired"].fillna(unlisted.drop(decided, errors="ignore"))
     carries, crosses = latest["carries"], latest["crosses"]
     described = (carries + " over " + crosses).where((carries != "") & (crosses != ""), carries + crosses)

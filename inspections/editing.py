@@ -30,6 +30,7 @@ from inspections.reconcile import BY_PERSON, RATINGS
 work_replaced = Signal()
 """Sent with `old` and `new`, which is None if the work was removed."""
 ELEMENT_KEY = ["element", "parent", "environment", "defect"]
+NO_ELEMENTS = dict.fromkeys([*ELEMENT_KEY, *STATES], 0)
 
 
 @contextmanager
@@ -204,6 +205,7 @@ def record_inspection(
     with editing(bridge) as revision:
         before = ratings_on(bridge, moved_from or day)
         after, rows = checked_ratings(bridge, {**(before or {}), **ratings}), checked_elements(elements)
+        stored = _elements_on(bridge, moved_from or day)
         rated = any(value not in ("", ABSENT) for value in after.values())
         if not rated and (rows.empty or before):
             raise Refused("An inspection needs at least one rating.")
@@ -212,13 +214,12 @@ def record_inspection(
                 raise Refused(f"The bridge has an inspection of {day} already.")
             if not day.startswith(moved_from):
                 _report(revision, bridge, moved_from, {})
+            if stored:
+                _report_elements(revision, bridge, moved_from, [NO_ELEMENTS])
+                rows = pd.DataFrame(stored) if rows.empty else rows
         if rated:
             _report(revision, bridge, day, after)
-        elements_before = _in_words(Element.objects.live().filter(bridge=bridge, date=day).values())
-        ElementReport.objects.bulk_create(
-            ElementReport(added_in=revision, bridge=bridge, date=day, source_year=BY_PERSON, **row)
-            for row in rows.to_dict("records")
-        )
+        _report_elements(revision, bridge, day, rows.to_dict("records"))
     if rated and ratings_on(bridge, day) != after:
         raise Refused(
             f"The bridge has had an inspection with a more exact date in {day}. Give the whole date."
@@ -230,7 +231,7 @@ def record_inspection(
         f"{bridge}, {day}",
         bridge=bridge.pk,
         url=bridge.get_absolute_url(),
-        before=_titled(before or {}) | {"Date": moved_from or day} | (elements_before if len(rows) else {}),
+        before=_titled(before or {}) | {"Date": moved_from or day} | _in_words(stored if len(rows) else []),
         after=_titled(after) | {"Date": day} | _in_words(rows.to_dict("records")),
     )
 
@@ -241,6 +242,8 @@ def remove_inspection(bridge: Bridge, day: str, by: Any) -> None:
         if not (before := ratings_on(bridge, day)):
             raise Refused(f"The bridge has no inspection of {day}.")
         _report(revision, bridge, day, {})
+        if _elements_on(bridge, day):
+            _report_elements(revision, bridge, day, [NO_ELEMENTS])
         subject, url = f"{bridge}, {day}", bridge.get_absolute_url()
         changes.record(
             by, "removed", "inspection", subject, bridge=bridge.pk, url=url, before=_titled(before)
@@ -251,6 +254,17 @@ def _report(revision: Revision, bridge: Bridge, day: str, ratings: dict[str, str
     Report.objects.create(
         added_in=revision, bridge=bridge, date=day, source_year=BY_PERSON, line=0, **ratings
     )
+
+
+def _report_elements(revision: Revision, bridge: Bridge, day: str, rows: list[dict[str, Any]]) -> None:
+    ElementReport.objects.bulk_create(
+        ElementReport(added_in=revision, bridge=bridge, date=day, source_year=BY_PERSON, **row)
+        for row in rows
+    )
+
+
+def _elements_on(bridge: Bridge, day: str) -> list[dict[str, Any]]:
+    return list(Element.objects.live().filter(bridge=bridge, date=day).values(*ELEMENT_KEY, *STATES))
 
 
 def _titled(ratings: Mapping[str, str]) -> dict[str, str]:

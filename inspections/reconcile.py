@@ -50,13 +50,13 @@ def elements(reports: pd.DataFrame) -> pd.DataFrame:
     """The element reports that prevail. `origin` tells one file, or one entry by a person, from another.
 
     An element comes whole from one origin, with its environments and defects; a person's entry replaces
-    the whole inspection.
+    the whole inspection, with nothing if it is of element 0.
     """
     reports = reports.sort_values(["source_year", "id"])
     best = reports.groupby(["bridge", "date"])[["source_year", "origin"]].transform("last")
     reports = reports[(best["source_year"] != BY_PERSON) | (reports["origin"] == best["origin"])]
     reports = reports[reports["origin"] == reports.groupby(ELEMENT)["origin"].transform("last")]
-    return reports.drop_duplicates([*ELEMENT, "environment", "defect"], keep="last")
+    return reports[reports["element"] != 0].drop_duplicates([*ELEMENT, "environment", "defect"], keep="last")
 
 
 def conflicts(reports: pd.DataFrame) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from django.dispatch import Signal
 from assets.models import Bridge
 from assets.scale import CLASSES
 from core.errors import Refused
+from core.models import Change
 from core.tables.reading import MAX_BYTES
 
 demo_removed = Signal()
@@ -58,4 +59,5 @@ def remove_demo() -> None:
     """Delete the simulated network, with every forecast and plan that was made from it."""
     if first := Bridge.objects.live().filter(simulated=True).first():
         demo_removed.send(None)
+        Change.objects.filter(bridge__in=Bridge.objects.filter(simulated=True).values("pk")).delete()
         first.added_in.delete()

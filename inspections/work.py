@@ -7,7 +7,8 @@ import pandas as pd
 
 from assets.models import merges
 from assets.scale import COMPONENTS
-from core.frames import BATCH
+from core.frames import BATCH, retire_rows
+from core.models import Revision
 from core.tables.reading import key
 from inspections.formats.reading import because
 from inspections.importing import bridges
@@ -54,6 +55,11 @@ def store(batch: Batch, uploads: list[Upload]) -> None:
     batch.counts["works_created"] += len(new)
     batch.inverse["work"] = True
     batch.changed |= bool(new)
+
+
+def undo(batch: Batch, imported: Revision | None, _: Any) -> None:
+    rows = Work.objects.live().filter(added_in=imported)
+    retire_rows(Work, list(rows.values_list("pk", flat=True)), batch.revision)
 
 
 def _effect(row: dict[str, Any], known: dict[str, dict[str, Any]]) -> dict[str, Any]:

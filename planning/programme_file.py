@@ -1,15 +1,18 @@
 """Importing the current programme: bridge_id, year, action, and perhaps cost, rule and agency."""
 
 from collections import defaultdict
+from typing import Any
 
 import pandas as pd
 
-from assets.models import Bridge
+from assets.models import Bridge, merges
 from assets.scale import COMPONENTS
+from core.models import Revision
 from core.tables import values
 from core.tables.reading import Layout, Table, key
 from inspections.formats.reading import Options, Reading, because
 from inspections.formats.table import read_identity
+from inspections.importing import undoing
 from inspections.importing.batch import Batch, Upload
 from inspections.importing.registry import Format
 from planning.models import Rule, Treatment
@@ -69,8 +72,10 @@ def read(table: Table, options: Options) -> Reading:
 def store(batch: Batch, uploads: list[Upload]) -> None:
     """The rows of a bridge take the place of those imported for it before."""
     known: dict[str, dict[str, int]] = defaultdict(dict)
-    for pk, agency, number in Bridge.objects.live(batch.revision).values_list("pk", "agency", "number"):
-        known[number][agency.casefold()] = pk
+    into = merges()
+    for named in Bridge.objects.filter(pk__in=list(into)), Bridge.objects.live(batch.revision):
+        for pk, agency, number in named.values_list("pk", "agency", "number"):
+            known[number][agency.casefold()] = into.get(pk, pk)
     for reading in (upload.reading for upload in uploads):
         rows = reading.rows
         found = [
@@ -96,6 +101,22 @@ def store(batch: Batch, uploads: list[Upload]) -> None:
 
     if sorted(map(_content, old)) != sorted(map(_content, rules)):
         batch.on_landing.append(replace)
+        batch.inverse["rules"] = {"bridges": sorted(bridges), "before": [_fields(rule) for rule in old]}
+
+
+def undo(batch: Batch, imported: Revision | None, inverse: dict[str, Any]) -> None:
+    into = merges()
+    bridges = {into.get(key, key) for key in inverse["bridges"]}
+
+    def restore() -> None:
+        for rule in Rule.objects.filter(imported=True):
+            if rule.bridge_id in bridges:
+                rule.delete()
+        for fields in inverse["before"]:
+            key = fields["bridge_id"]
+            Rule.objects.create(**fields | {"bridge_id": into.get(key, key)}, imported=True)
+
+    batch.on_landing.append(restore)
 
 
 def _rules(rows: pd.DataFrame) -> list[Rule]:
@@ -117,7 +138,7 @@ def _rules(rows: pd.DataFrame) -> list[Rule]:
             rules.append(
                 Rule(
                     kind=row.rule,
-                    bridge_id=row.bridge,
+                    bridge_id=int(row.bridge),
                     treatment_id=action,
                     year=year,
                     payments=payments,
@@ -127,8 +148,12 @@ def _rules(rows: pd.DataFrame) -> list[Rule]:
     return rules
 
 
+def _fields(rule: Rule) -> dict[str, Any]:
+    return {name: getattr(rule, name) for name in ("bridge_id", "kind", "treatment_id", "year", "payments")}
+
+
 def _content(rule: Rule) -> str:
-    return repr((rule.bridge_id, rule.kind, rule.treatment_id, rule.year, rule.payments))
+    return repr(_fields(rule))
 
 
 def _matches(keys: list[str]) -> bool:
@@ -136,3 +161,4 @@ def _matches(keys: list[str]) -> bool:
 
 
 FORMAT = Format(Layout("Programme", _matches), read, store, "a programme with bridge_id, year and action")
+undoing.STEPS["rules"] = undo

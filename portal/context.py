@@ -22,9 +22,16 @@ MENU = {
         ("Commitments", "rules", "thumbtack"),
         ("Treatments", "treatments", "helmet-safety"),
     ],
-    "Data": [("Import", "upload", "file-arrow-up"), ("Jobs", "jobs", "list-check")],
+    "Data": [
+        ("Import", "upload", "file-arrow-up"),
+        ("Export", "exports", "file-arrow-down"),
+        ("Data quality", "quality", "magnifying-glass"),
+        ("Change log", "changes", "clock-rotate-left"),
+        ("Jobs", "jobs", "list-check"),
+    ],
     "Settings": [
         ("Service lives", "lives", "hourglass-half"),
+        ("Elements", "elements", "cubes"),
         ("Rating scales", "scales", "ruler"),
         ("Account", "account", "user"),
     ],

@@ -3,13 +3,21 @@
 from itertools import groupby
 from typing import Any
 
+import numpy as np
 from django.db.models import QuerySet
 
 from core import charts
 from forecasting.distributions import unpack_figures
 from forecasting.models import ElementCourse, Run
-from inspections.elements.catalogue import NATIONAL, UNKNOWN, health_index
-from inspections.models import Element
+from inspections.elements.catalogue import (
+    DEFECTS,
+    ENVIRONMENTS,
+    STATE_WEIGHTS,
+    UNKNOWN,
+    bridge_health,
+    health_index,
+)
+from inspections.models import Element, ElementKind, StateWeights
 
 STATE_COLOURS = {
     "1 Good": charts.CONDITION["good"],
@@ -19,70 +27,103 @@ STATE_COLOURS = {
 }
 
 
-def element_rows(
-    records: QuerySet[Any], courses: list[ElementCourse], run: Run | None
-) -> list[dict[str, Any]]:
-    """A row for each element of the latest element inspection."""
+Shares = dict[str, list[float]]
+"""An element's quantities at each date, over all its environments."""
+
+
+def elements_of(records: QuerySet[Any], courses: list[ElementCourse], run: Run | None) -> dict[str, Any]:
+    """The bridge's health index, and a row for each element of its latest element inspection."""
     found = {(course.element, course.parent, course.kind): course for course in courses}
-    ordered = records.order_by("element", "parent", "date")
+    ordered = records.order_by("element", "parent", "date", "environment", "defect")
     histories = [list(own) for _, own in groupby(ordered, lambda record: (record.element, record.parent))]
-    last_year = max((own[-1].date[:4] for own in histories), default="")
-    rows = []
-    for own in (own for own in histories if own[-1].date[:4] == last_year):
+    if not histories:
+        return {}
+    last_date = max(own[-1].date for own in histories)
+    catalogue, weights, rows = ElementKind.catalogue(), StateWeights.current().weights, []
+    for own in (own for own in histories if own[-1].date[:4] == last_date[:4]):
         last = own[-1]
-        name, unit, *_ = NATIONAL.get(last.element, UNKNOWN)
-        kinds = {
-            kind: found.get((last.element, last.parent, kind)) for kind in ("generated", "upkeep", "no-work")
+        totals = {
+            day: np.sum([each.quantities for each in same], axis=0).tolist()
+            for day, same in groupby((each for each in own if not each.defect), lambda each: each.date)
         }
-        upkeep = kinds["upkeep"]
-        health = (
-            dict(zip(upkeep.years, health_index(unpack_figures(upkeep.figures)[:, :4]), strict=True))
-            if upkeep
+        kinds = {
+            name: found.get((last.element, last.parent, name)) for name in ("generated", "upkeep", "no-work")
+        }
+        ahead = (
+            dict(zip(upkeep.years, unpack_figures(upkeep.figures), strict=True))
+            if (upkeep := kinds["upkeep"])
             else {}
         )
+        then = ahead.get(run.risk_year) if run else None
+        kind = catalogue.get(last.element, UNKNOWN)
         rows.append(
             {
-                "record": last,
                 "key": f"e{last.element}-{last.parent}",
-                "name": f"{last.element} {name}" + (f", on {last.parent}" if last.parent else ""),
-                "unit": unit,
-                "health": float(health_index(last.quantities)),
-                "forecast": health.get(run.risk_year) if run else None,
-                "health_chart": _health_chart(own, kinds),
-                "shares_chart": _shares_chart(own, kinds),
+                "order": (last.parent or last.element, bool(last.parent)),
+                "name": f"{last.element} {kind.name}" + (f", on {last.parent}" if last.parent else ""),
+                "kind": kind,
+                "quantities": totals[last.date],
+                **_details([each for each in own if each.date == last.date]),
+                "health": float(health_index(totals[last.date], weights)),
+                "forecast": None if then is None else float(health_index(then[:4], weights)),
+                "health_chart": _health_chart(totals, kinds, weights),
+                "shares_chart": _shares_chart(totals, kinds),
             }
         )
-    return rows
+    worth = [sum(row["quantities"]) for row in rows], [row["kind"].unit_cost for row in rows]
+    forecasts = [row["forecast"] for row in rows]
+    return {
+        "date": last_date,
+        "rows": sorted(rows, key=lambda row: row["order"]),
+        "health": bridge_health([row["health"] for row in rows], *worth),
+        "forecast": None if None in forecasts else bridge_health(forecasts, *worth),
+        "unweighted": worth[1].count(0),
+    }
 
 
-def _health_chart(records: list[Element], kinds: dict[str, Any]) -> dict[str, Any]:
+def _details(records: list[Element]) -> dict[str, Any]:
+    """The one environment of an element; or lines for several, and for its defects."""
+    environments = {record.environment for record in records}
+    lines = []
+    for record in records:
+        place = f"{ENVIRONMENTS.get(record.environment, 'Unknown')} environment" * (len(environments) > 1)
+        defect = f"{record.defect} {DEFECTS.get(record.defect, 'Agency defect')}" * bool(record.defect)
+        if place or defect:
+            lines.append(
+                (", ".join(filter(None, [defect, place.lower() if defect else place])), record.quantities)
+            )
+    return {
+        "environment": ENVIRONMENTS.get(environments.pop()) if len(environments) == 1 else "",
+        "lines": lines,
+    }
+
+
+def _health_chart(totals: Shares, kinds: dict[str, Any], weights: list[float]) -> dict[str, Any]:
     traces = []
     for kind, course in kinds.items():
         if not course:
             continue
         figures = unpack_figures(course.figures)
-        health = health_index(figures[:, :4]).round(1).tolist()
+        health = health_index(figures[:, :4], weights).round(1).tolist()
         if kind == "generated":
             name = "Generated past" + ("" if course.passed else " (failed its check)")
             traces.append(charts.points(name, course.years, health, charts.GENERATED, "diamond-open", 7))
         elif kind == "upkeep":
-            traces.append(
-                charts.band(
-                    "90% band", course.years, figures[:, 4].tolist(), figures[:, 5].tolist(), charts.ACCENT
-                )
-            )
+            if np.allclose(weights, STATE_WEIGHTS, atol=0.005):  # The band is of the standard index.
+                lower, upper = figures[:, 4].tolist(), figures[:, 5].tolist()
+                traces.append(charts.band("90% band", course.years, lower, upper, charts.ACCENT))
             traces.append(charts.line("Usual upkeep", course.years, health, charts.ACCENT))
         else:
             traces.append(charts.line("No work", course.years, health, charts.NO_WORK, "dash"))
-    inspected = health_index([each.quantities for each in records]).round(1).tolist()
+    inspected = health_index(list(totals.values()), weights).round(1).tolist()
     traces.append(
-        charts.points("Inspection", [int(each.date[:4]) for each in records], inspected, charts.INK, size=9)
+        charts.points("Inspection", [int(day[:4]) for day in totals], inspected, charts.INK, size=9)
     )
     return charts.figure(traces, y={"range": [0, 104], "title": {"text": "Health index"}})
 
 
-def _shares_chart(records: list[Element], kinds: dict[str, Any]) -> dict[str, Any]:
-    seen = {int(each.date[:4]): [part / sum(each.quantities) for part in each.quantities] for each in records}
+def _shares_chart(totals: Shares, kinds: dict[str, Any]) -> dict[str, Any]:
+    seen = {int(day[:4]): [part / sum(parts) for part in parts] for day, parts in totals.items()}
     upkeep = kinds["upkeep"]
     ahead = dict(zip(upkeep.years, unpack_figures(upkeep.figures).tolist(), strict=True)) if upkeep else {}
     shares = ahead | seen

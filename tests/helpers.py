@@ -6,6 +6,7 @@ from datetime import date
 
 import numpy as np
 import pandas as pd
+from bs4 import BeautifulSoup
 from django.core.management import call_command
 
 from core import jobs
@@ -121,3 +122,14 @@ class Commands:
     def numbers(self, *arguments, option="--out"):
         self(*arguments, option, self.folder / "out.csv")
         return pd.read_csv(self.folder / "out.csv", dtype={"bridge_id": str})
+
+
+def submitted(response):
+    """What a browser would send from a page's first form that has named fields."""
+    forms = BeautifulSoup(response.text, "html.parser").select("main form")
+    data = {}
+    for field in next(found for form in forms if len(found := form.select("input[name], select[name]")) > 1):
+        chosen = field.select_one("option[selected]") or field.select_one("option") or field
+        if field.get("type") not in ("checkbox", "radio") or field.has_attr("checked"):
+            data[field["name"]] = chosen.get("value", "on" if field.has_attr("checked") else "")
+    return data

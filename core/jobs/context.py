@@ -1,12 +1,13 @@
 """What a running job can ask and tell."""
 
 import time
+from copy import copy
 from typing import Any
 
 from django.db.models import F, TextField, Value
 from django.db.models.functions import Concat
 
-from core.jobs.queue import this_attempt
+from core.jobs.queue import finish, this_attempt
 from core.models import Job
 from core.progress import Progress
 
@@ -36,6 +37,12 @@ class Context:
     def check(self) -> None:
         """Raise Cancelled if the job should stop. Call it in the transaction that publishes a result."""
         self._save(progress=F("progress"))
+
+    def finish(self, result: dict[str, Any]) -> dict[str, Any]:
+        """End the job in the transaction that publishes its result, so that no crash can run it twice."""
+        self.check()
+        finish(copy(self.job), Job.State.DONE, result=result, progress=1)
+        return result
 
     def _save(self, **fields: Any) -> None:
         if not this_attempt(self.job).filter(cancel_requested=False).update(**fields):

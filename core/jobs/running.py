@@ -41,6 +41,7 @@ def run_here(kind: str, params: dict[str, Any], watcher: Progress | None = None)
         queue.recover()
         time.sleep(1)
     _run(claimed, watcher)
+    claimed.refresh_from_db()
     if claimed.state != Job.State.DONE:
         raise Refused(claimed.error or "The job was cancelled.")
     return claimed

@@ -28,6 +28,5 @@ def run(context: Context) -> dict[str, Any]:
             job=context.job, revision=batch.revision, name="Simulation", format="Simulated", year=year
         )
         bridges.store(batch, [Upload(source, Reading(source.format, {}, len(rows), rows, [], year=year))])
-        land(context, batch)
-    context.log(f"Simulated {batch.counts['bridges_created']:,} bridges.")
-    return dict(batch.counts)
+        context.log(f"Simulated {batch.counts['bridges_created']:,} bridges.")
+        return land(context, batch, dict(batch.counts))

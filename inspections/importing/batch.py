@@ -68,7 +68,8 @@ def pending_batch(context: Context, *, simulated: bool = False) -> Iterator[Batc
 
 
 @transaction.atomic
-def land(context: Context, batch: Batch) -> None:
+def land(context: Context, batch: Batch, result: dict[str, Any]) -> dict[str, Any]:
+    """Show the batch and finish its job with `result`, together or not at all."""
     Revision.lock()
     context.check()
     if is_simulated() and batch.counts["bridges_created"]:
@@ -82,6 +83,7 @@ def land(context: Context, batch: Batch) -> None:
         if edited := {key for keys in since for key in keys or []}:
             derive(batch.revision, Bridge.objects.filter(pk__in=edited))
         batch.revision.land()
+    return context.finish(result)
 
 
 def _discard_pending(**which: int) -> None:

@@ -51,7 +51,13 @@ def matched(batch: Batch, uploads: list[Upload], *, rated: bool) -> pd.DataFrame
 
 def concerned(batch: Batch, rows: pd.DataFrame) -> QuerySet[Any]:
     """An agency is the unit that is derived again, since a complete file can retire any of its bridges."""
-    within = Q(agency__in=[*rows["agency"].unique(), ""]) | Q(pk__in=set(merges().values()))
+    agencies = rows["agency"].unique().tolist()
+    batch.inverse["agencies"] = sorted({*batch.inverse.get("agencies", []), *agencies})
+    return of_agencies(batch, agencies)
+
+
+def of_agencies(batch: Batch, agencies: list[str]) -> QuerySet[Any]:
+    within = Q(agency__in=[*agencies, ""]) | Q(pk__in=set(merges().values()))
     return Bridge.objects.filter(within, simulated=batch.simulated)
 
 

@@ -1,21 +1,25 @@
 """The import job."""
 
 import hashlib
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
 from django.core.files.storage import default_storage
 
 from assets.models import all_scales
+from core import changes
 from core.errors import Refused
 from core.frames import insert_frame
 from core.jobs import Context
 from core.tables.reading import Remark as LineRemark
 from core.tables.values import as_json
 from inspections.formats.reading import Options, Reading
+from inspections.importing import mapping
 from inspections.importing.batch import Batch, Upload, land, pending_batch
-from inspections.importing.registry import FORMATS, read_file
-from inspections.models import Remark, Source
+from inspections.importing.registry import FORMATS, Unrecognised, read_file
+from inspections.models import ColumnMapping, Remark, Source
 
 COUNTS = ("rows", "skipped", "rejected")
 REPEATED = "It was imported before. To make it overrule files imported since, state a later year for it."
@@ -23,7 +27,10 @@ REPEATED = "It was imported before. To make it overrule files imported since, st
 
 def run(context: Context) -> dict[str, Any]:
     with pending_batch(context) as batch:
-        uploads = _read(context, batch)
+        try:
+            uploads = _read(context, batch)
+        except mapping.NeedsHelp as problem:
+            return {"problem": str(problem), "tables": [problem.table]}
         for store in dict.fromkeys(format.store for format in FORMATS.values()):
             if own := [upload for upload in uploads if FORMATS[upload.reading.format].store is store]:
                 store(batch, own)
@@ -31,11 +38,31 @@ def run(context: Context) -> dict[str, Any]:
             _save_remarks(upload)
         for upload in uploads:
             _require_rows(upload.source.name, upload.reading)
-        if not context.params.get("dry_run"):
-            land(context, batch)
-    files = [_describe(upload) for upload in uploads]
-    totals = {count: sum(file[count] for file in files) for count in COUNTS}
-    return totals | dict(batch.counts) | {"changed": batch.changed or bool(batch.on_landing), "files": files}
+        files = [_describe(upload) for upload in uploads]
+        result = {count: sum(file[count] for file in files) for count in COUNTS} | dict(batch.counts)
+        result |= {
+            "changed": batch.changed or bool(batch.on_landing),
+            "files": files,
+            "preview": batch.preview,
+        }
+        if context.params.get("wizard"):
+            result["tables"] = [
+                table for each in uploads if (table := mapping.of(each.source.name, each.reading))
+            ]
+        if context.params.get("dry_run"):
+            return result
+        if result["changed"]:
+            batch.on_landing.append(partial(_remember, context, batch, uploads[0].source, result))
+        return land(context, batch, result)
+
+
+def _remember(context: Context, batch: Batch, first: Source, result: dict[str, Any]) -> None:
+    Source.objects.filter(pk=first.pk).update(inverse=batch.inverse)
+    counts = {name.replace("_", " ").capitalize(): count for name, count in batch.counts.items() if count}
+    names = ", ".join(file["name"] for file in result["files"])
+    changes.record(
+        context.job.created_by, "imported", "file", names, url=context.job.get_absolute_url(), after=counts
+    )
 
 
 def _options(params: dict[str, Any]) -> Options:
@@ -43,7 +70,11 @@ def _options(params: dict[str, Any]) -> Options:
     scale = params.get("scale", "").lower() or "nbi"
     if scale not in scales:
         raise Refused(f"There is no scale named “{scale}”. There are: {', '.join(scales)}.")
-    return Options(scales, scale, params.get("agency", ""), params.get("year"), params.get("date_order", ""))
+    saved = sorted(
+        ColumnMapping.objects.order_by("-pk").values_list("columns", flat=True), key=len, reverse=True
+    )
+    agency, order = params.get("agency", ""), params.get("date_order", "")
+    return Options(scales, scale, agency, params.get("year"), order, mappings=tuple(saved))
 
 
 def _read(context: Context, batch: Batch) -> list[Upload]:
@@ -55,31 +86,54 @@ def _read(context: Context, batch: Batch) -> list[Upload]:
         with default_storage.open(file["path"]) as stored:
             raw = stored.read()
         try:
-            tables = read_file(raw, file["name"], options)
+            own = replace(options, year=file.get("year") or options.year)
+            uploads += _read_file(context, batch, file, raw, own, seen)
         except Refused as error:
-            raise Refused(f"{file['name']}: {error}") from error
-        for sheet, reading in tables:
-            read_as = (file["path"], sheet, reading.year, options.agency, options.scale, options.date_order)
-            source = Source.objects.create(
-                job=context.job,
-                revision=batch.revision,
-                name=(f"{file['name']}, sheet {sheet}" if len(tables) > 1 else file["name"])[:300],
-                file=file["path"],
-                digest=hashlib.sha256(repr(read_as).encode()).hexdigest(),
-                format=reading.format,
-                year=reading.year,
-                census=reading.census,
-                unread=reading.unread,
-            )
-            uploads.append(Upload(source, reading, repeat=source.digest in seen))
-            if source.digest in seen:
-                reading.notes.append(LineRemark(0, "", REPEATED))
-            seen.add(source.digest)
-            context.log(f"Read {source.name}: {reading.format}, {reading.total:,} rows.")
-            if reading.rows.empty:
-                _save_remarks(uploads[-1])
-                _require_rows(source.name, reading)
+            if context.params.get("wizard") and (table := mapping.peek(file["name"], raw)):
+                unknown = isinstance(error.__cause__, Unrecognised)
+                raise mapping.NeedsHelp("" if unknown else str(error), table) from error
+            raise
     return sorted(uploads, key=lambda upload: (upload.source.year, upload.source.digest))
+
+
+def _read_file(
+    context: Context, batch: Batch, file: dict[str, Any], raw: bytes, options: Options, seen: set[str]
+) -> list[Upload]:
+    try:
+        tables = read_file(raw, file["name"], options)
+    except Refused as error:
+        raise Refused(f"{file['name']}: {error}") from error
+    uploads = []
+    for sheet, reading in tables:
+        read_as: tuple[Any, ...] = (
+            file["path"],
+            sheet,
+            reading.year,
+            options.agency,
+            options.scale,
+            options.date_order,
+        )
+        read_as += mapping.used(reading, options.mappings)
+        source = Source.objects.create(
+            job=context.job,
+            revision=batch.revision,
+            name=(f"{file['name']}, {sheet}" if len(tables) > 1 else file["name"])[:300],
+            file=file["path"],
+            digest=hashlib.sha256(repr(read_as).encode()).hexdigest(),
+            format=reading.format,
+            year=reading.year,
+            census=reading.census,
+            unread=reading.unread,
+        )
+        uploads.append(Upload(source, reading, repeat=source.digest in seen))
+        if source.digest in seen:
+            reading.notes.append(LineRemark(0, "", REPEATED))
+        seen.add(source.digest)
+        context.log(f"Read {source.name}: {reading.format}, {reading.total:,} rows.")
+        if reading.rows.empty:
+            _save_remarks(uploads[-1])
+            _require_rows(source.name, reading)
+    return uploads
 
 
 def _require_rows(name: str, reading: Reading) -> None:

@@ -5,6 +5,7 @@ from django.db.models import Case, When
 
 from core.models import Job
 from core.views import page_of
+from inspections.importing.undoing import undoable
 from inspections.models import Remark
 
 register = template.Library()
@@ -15,6 +16,19 @@ def import_log(context: Any, job: Job) -> Any:
     """A page of the job's remarks, rejected rows first."""
     rank = Case(*(When(kind=kind, then=index) for index, kind in enumerate(Remark.Kind.values)))
     remarks = (
-        Remark.objects.filter(source__job=job).select_related("source").order_by(rank, "source", "line", "pk")
+        Remark.objects.filter(source__job=job)
+        .select_related("source")
+        .defer("cells")
+        .order_by(rank, "source", "line", "pk")
     )
     return page_of(context["request"], remarks)
+
+
+@register.filter
+def can_be_undone(job: Job) -> bool:
+    return undoable(job) is not None
+
+
+@register.filter
+def custom_titles(table: dict[str, Any]) -> list[str]:
+    return [column["title"] for column in table["columns"] if not column["target"]]

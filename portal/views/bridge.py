@@ -1,32 +1,32 @@
 """One bridge: its facts, its record, its future and its planned work."""
 
-from typing import Any
-
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 
-from assets.codes import NBI_RATINGS, words
-from assets.facts import FACTS
-from assets.models import Bridge
+from assets.codes import NBI_RATINGS
+from assets.facts import in_words, label
+from assets.models import Bridge, Merge, merges
 from assets.scale import COMPONENTS, NBI
-from assets.states import by_name
 from core.access import visible
 from forecasting.listing import latest_forecast, with_forecast
 from forecasting.models import ElementCourse, GeneratedHistory, Run, SeriesForecast
 from forecasting.models.runs import method_in_words
+from inspections.editing import facts_of
 from inspections.formats.reading import ABSENT
 from inspections.models import Element, Inspection, Profile, Work
 from planning.listing import chosen_plan
 from planning.models import BridgePlan, Plan, Project
 from portal.bridge_charts import component_chart
-from portal.element_charts import element_rows
+from portal.element_charts import elements_of
 
 DRIVERS_SHOWN = 4
 
 
 def page(request: HttpRequest, pk: int) -> HttpResponse:
     user = request.user
-    get_object_or_404(visible(Bridge, user), pk=pk)
+    bridge = get_object_or_404(visible(Bridge, user), pk=merges().get(pk, pk))
+    if bridge.pk != pk:
+        return redirect(bridge)
     run, plan = latest_forecast(user), chosen_plan(request)
     profile = get_object_or_404(
         with_forecast(visible(Profile, user), run).select_related("bridge__scale"), bridge=pk
@@ -73,7 +73,8 @@ def page(request: HttpRequest, pk: int) -> HttpResponse:
         *own_courses.filter(run=past_run, kind="generated"),
     ]
     context = {
-        "elements": element_rows(visible(Element, user).filter(bridge=pk), courses, run),
+        "elements": elements_of(visible(Element, user).filter(bridge=pk), courses, run),
+        "former": visible(Merge, user).filter(bridge=pk).values_list("former__number", flat=True),
         "profile": profile,
         "bridge": profile.bridge,
         "facts": _facts(profile),
@@ -100,21 +101,7 @@ def _drivers(forecast: SeriesForecast | None) -> list[tuple[str, str]]:
     return [(name, f"{effect:+.2f}".replace("-", "−")) for name, effect in effects[:DRIVERS_SHOWN] if effect]
 
 
-def _facts(profile: Profile) -> list[tuple[str, Any]]:
-    found = []
-    for name, fact in FACTS.items():
-        value = getattr(profile, name)
-        if value in (None, ""):
-            continue
-        if fact.kind == "flag":
-            value = "Yes" if value else "No"
-        elif fact.kind == "code":
-            value = words(name, value)
-        elif fact.kind == "degrees":
-            value = f"{value:.5f}°"
-        elif fact.kind in ("count", "amount", "measure"):
-            value = f"{round(value, 1):,.10g}{'' if fact.unit == '%' else ' '}{fact.unit}"
-        elif name == "region" and (state := by_name(value)):
-            value = state.name
-        found.append((fact.label, value))
-    return [*found, *profile.custom.items()]
+def _facts(profile: Profile) -> list[tuple[str, str]]:
+    return [
+        (label(name), words) for name, value in facts_of(profile).items() if (words := in_words(name, value))
+    ]

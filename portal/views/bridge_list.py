@@ -4,10 +4,12 @@ from typing import Any
 
 import django_tables2 as tables
 import pandas as pd
-from django.http import FileResponse, HttpRequest, HttpResponse
-from django.shortcuts import render
+from django import forms
+from django.http import FileResponse, HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.html import format_html
+from django.views.decorators.http import require_POST
 
 from assets.codes import CODES, words
 from assets.facts import FACTS
@@ -15,13 +17,21 @@ from assets.models import is_simulated
 from assets.scale import COMPONENTS
 from core.access import visible
 from core.downloads import download
+from core.errors import Refused
 from core.listing import FIGURE, Column, configured
+from core.middleware import back
 from core.templatetags import display
 from forecasting.listing import latest_forecast, with_forecast
 from forecasting.models import Run
 from inspections.filters import LISTED, BridgeFilter
-from inspections.models import Profile
+from inspections.models import Profile, SavedFilter
 from planning.listing import chosen_plan, with_next_project
+
+MAX_SAVED = 50
+
+
+class FilterName(forms.Form):
+    name = forms.CharField(max_length=60)
 
 
 class BridgeTable(tables.Table):
@@ -83,7 +93,31 @@ def page(request: HttpRequest) -> HttpResponse:
     found, table, _ = _listing(request)
     menus = [found.form[name] for name in ("condition", *LISTED)]
     menus = [menu for menu in menus if len(list(menu.field.choices)) > 1]
-    return render(request, "portal/bridges.html", {"filter": found, "table": table, "menus": menus})
+    context = {"filter": found, "table": table, "menus": menus, "saved": _saved(request)}
+    return render(request, "portal/bridges.html", context)
+
+
+def _saved(request: HttpRequest) -> Any:
+    return visible(SavedFilter, request.user).filter(user=request.user)
+
+
+@require_POST
+def save_filter(request: HttpRequest) -> HttpResponse:
+    form = FilterName(request.POST)
+    if not form.is_valid():
+        raise Refused("Give the filter a name of up to 60 characters.")
+    if _saved(request).exclude(**form.cleaned_data).count() >= MAX_SAVED:
+        raise Refused(f"You can keep {MAX_SAVED} filters. Delete one first.")
+    query = QueryDict(BridgeFilter(request.GET, visible(Profile, request.user)).query(), mutable=True)
+    query.setlist("sort", request.GET.getlist("sort")[:1])
+    _saved(request).update_or_create({"query": query.urlencode()}, user=request.user, **form.cleaned_data)
+    return redirect(f"{reverse('bridges')}?{query.urlencode()}")
+
+
+@require_POST
+def delete_filter(request: HttpRequest, pk: int) -> HttpResponse:
+    get_object_or_404(_saved(request), pk=pk).delete()
+    return back(request)
 
 
 def export(request: HttpRequest) -> FileResponse:

@@ -1,0 +1,58 @@
+"""Making one bridge of two, when a structure has been renumbered."""
+
+from typing import Any
+
+from django.db import transaction
+
+from assets.models import Bridge, Merge
+from core import changes
+from core.errors import Refused
+from core.models import Job
+from inspections import attachments
+from inspections.editing import editing
+
+
+@transaction.atomic
+def merge(former: Bridge, bridge: Bridge, by: Any) -> None:
+    """`bridge` keeps its number, and gains the history of `former` and what people have attached to it."""
+    if former == bridge:
+        raise Refused("Choose another bridge to merge with this one.")
+    if former.scale_id != bridge.scale_id:
+        raise Refused(f"{former} and {bridge} are rated on different scales, so their histories cannot join.")
+    with editing(former, bridge) as revision:
+        _require_no_import()
+        moved = {}
+        for model in attachments.MODELS:
+            rows = model._default_manager.filter(bridge=former)
+            moved[model._meta.label] = list(rows.values_list("pk", flat=True))
+            rows.update(bridge=bridge)
+        Merge.objects.create(added_in=revision, former=former, bridge=bridge, moved=moved)
+        Bridge.objects.filter(pk=former.pk).update(replaced_in=revision)
+    changes.record(by, "merged another into", "bridge", bridge, bridge=bridge.pk, after=_named(former))
+
+
+@transaction.atomic
+def separate(merged: Merge, by: Any) -> None:
+    """Take a merge back. What people have entered since stays with the bridge that they entered it on."""
+    former, bridge = merged.former, merged.bridge
+    with editing(bridge) as revision:
+        _require_no_import()
+        if not Merge.objects.live().filter(pk=merged.pk).update(replaced_in=revision):
+            raise Refused("These bridges have been separated already.")
+        Bridge.objects.filter(pk=former.pk).update(replaced_in=None)
+        revision.edited = [former.pk, bridge.pk]
+        for model in attachments.MODELS:
+            model._default_manager.filter(pk__in=merged.moved.get(model._meta.label, [])).update(
+                bridge=former
+            )
+    for each in former, bridge:
+        changes.record(by, "separated", "bridge", each, bridge=each.pk, before=_named(former))
+
+
+def _named(former: Bridge) -> dict[str, str]:
+    return {"Former number": f"{former.agency} {former.number}".strip()}
+
+
+def _require_no_import() -> None:
+    if Job.objects.filter(lock="import", state=Job.State.RUNNING).exists():
+        raise Refused("An import is running, and may be about these bridges. Try again when it has finished.")

@@ -1,0 +1,119 @@
+"""The import wizard: upload, map, preview, confirm and undo. And the simulated network."""
+
+import pandas as pd
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from core import changes, jobs
+from core.access import visible
+from core.downloads import download
+from core.frames import read_frame
+from core.models import Job
+from core.views import keys, page_of, posted
+from inspections import services
+from inspections.forms.importing import ImportOptions, MappingForm, UploadForm
+from inspections.importing.mapping import LABELS
+from inspections.models import ColumnMapping, Remark, Source
+
+PREVIEW = {"dry_run": True, "wizard": True}
+
+
+def _job(request: HttpRequest, pk: int) -> Job:
+    return get_object_or_404(visible(Job, request.user), pk=pk, kind="import")
+
+
+def upload(request: HttpRequest) -> HttpResponse:
+    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    if form.is_valid():
+        params = dict(form.cleaned_data)
+        params["files"] = [services.keep_file(file, file.name) for file in params.pop("uploads")]
+        return redirect(jobs.submit("import", params | PREVIEW, request.user))
+    sources = visible(Source, request.user).filter(job=OuterRef("pk"))
+    imports = visible(Job, request.user).filter(kind="import", state=Job.State.DONE)
+    imports = imports.annotate(
+        undoable=Exists(sources.exclude(inverse=None)), in_force=Exists(sources.in_force())
+    )
+    imports = imports.filter(result__changed=True).exclude(params__dry_run=True)
+    context = {
+        "form": form,
+        "page": page_of(request, imports.select_related("created_by").defer("log")),
+        "mappings": visible(ColumnMapping, request.user),
+    }
+    return render(request, "inspections/upload.html", context)
+
+
+def columns(request: HttpRequest, pk: int) -> HttpResponse:
+    """Map the columns of one of a preview's tables, and preview again."""
+    job, index = _job(request, pk), (keys(request.GET, "table") or [0])[0]
+    if index >= len(tables := job.result.get("tables", [])):
+        raise Http404
+    table = tables[index] | ({"problem": job.result["problem"]} if "problem" in job.result else {})
+    form = MappingForm(posted(request), table, initial=dict(job.params))
+    if form.is_valid():
+        with transaction.atomic():
+            meanings = {
+                str(field.label): LABELS.get(form.cleaned_data[field.name]) for field, _ in form.rows()
+            }
+            changes.record(request.user, "saved", "column mapping", form.save(), after=meanings)
+        options = {name: form.cleaned_data[name] for name in ImportOptions.base_fields}
+        return redirect(jobs.submit("import", job.params | options | PREVIEW, request.user))
+    return render(request, "inspections/columns.html", {"form": form, "table": table, "job": job})
+
+
+@require_POST
+def confirm(request: HttpRequest, pk: int) -> HttpResponse:
+    """Import the files that a job only previewed."""
+    params = _job(request, pk).params | dict.fromkeys(PREVIEW, False)
+    return redirect(jobs.submit("import", params, request.user))
+
+
+@require_POST
+def undo(request: HttpRequest, pk: int) -> HttpResponse:
+    return redirect(jobs.submit("undo", {"job": _job(request, pk).pk}, request.user))
+
+
+@require_POST
+@transaction.atomic
+def delete_mapping(request: HttpRequest, pk: int) -> HttpResponse:
+    mapping = get_object_or_404(visible(ColumnMapping, request.user), pk=pk)
+    changes.record(request.user, "deleted", "column mapping", mapping)
+    mapping.delete()
+    return redirect("upload")
+
+
+def import_log(request: HttpRequest, pk: int) -> FileResponse:
+    remarks = visible(Remark, request.user).filter(source__job=_job(request, pk))
+    table = read_frame(
+        remarks.order_by("source", "line", "pk"), ["source__name", "line", "column", "kind", "cause"]
+    )
+    return download(request, f"import-{pk}-log", [table.rename(columns={"source__name": "file"})])
+
+
+def rejected_rows(request: HttpRequest, pk: int) -> FileResponse:
+    """The rows as they were written, each with its cause, to be mended and imported again."""
+    remarks = visible(Remark, request.user).filter(source__job=_job(request, pk), kind=Remark.Kind.REJECTED)
+    found = remarks.order_by("source", "line").values_list("cells", "source__name", "line", "column", "cause")
+    written, causes = [], []
+    for cells, name, line, column, cause in found:
+        written.append(dict(zip(cells.get("titles", []), cells.get("values", []), strict=True)))
+        causes.append((name, line, f"{column}: {cause}" if column else cause))
+    about = pd.DataFrame(causes, columns=["rejected_file", "rejected_line", "rejected_cause"])
+    table = pd.DataFrame(written, about.index).drop(columns=about.columns, errors="ignore").join(about)
+    return download(request, f"import-{pk}-rejected", [table])
+
+
+@require_POST
+def add_demo(request: HttpRequest) -> HttpResponse:
+    jobs.submit("demo", {}, request.user)
+    return redirect("dashboard")
+
+
+@require_POST
+def remove_demo(request: HttpRequest) -> HttpResponse:
+    services.remove_demo()
+    messages.success(request, "The simulated network is removed.")
+    return redirect("dashboard")

@@ -1,0 +1,82 @@
+"""The data-quality page."""
+
+from typing import Any
+
+import pandas as pd
+from django.core.cache import cache
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.shortcuts import render
+
+from assets.models import all_scales, is_simulated
+from core.access import limit_of, visible
+from core.downloads import download
+from core.frames import read_frame
+from core.models import Revision
+from core.views import PAGE_SIZE
+from inspections import quality
+from inspections.models import Inspection, Profile, Work
+from inspections.reconcile import RATINGS
+
+CHECKS = {
+    "jumps": ("Jumps", "Ratings that rose by two NBI points or more, with no recorded work."),
+    "dates": ("Dates", "Dates that cannot all be true."),
+    "places": (
+        "Positions",
+        "Coordinates that are missing, outside the state, far from the others, or shared by many.",
+    ),
+    "renumbered": ("Renumbered", "Two records that may be one structure."),
+    "incomplete": ("Gaps", "Facts that forecasts and plans need."),
+}
+IDENTITY = {"bridge__number": "number", "bridge__agency": "agency", "bridge__scale__name": "scale"}
+FACTS = [
+    "title", "inspected", "year_built", "year_rebuilt", "year_retired", "latitude", "longitude", "region",
+    "county", "carries", "crosses", "deck_area_m2", "custom",
+]  # fmt: skip
+
+
+def _findings(profiles: QuerySet[Any]) -> dict[str, pd.DataFrame]:
+    bridges = read_frame(profiles, ["bridge", *IDENTITY, *FACTS]).rename(columns=IDENTITY).set_index("bridge")
+    own = {"bridge__in": profiles.values("bridge")}
+    inspections = read_frame(Inspection.objects.live().filter(**own), ["bridge", "date", *RATINGS])
+    works = read_frame(Work.objects.live().filter(**own), ["bridge", "date"])
+    found = {
+        "jumps": quality.jumps(bridges, inspections, works, all_scales()),
+        "dates": quality.impossible_dates(bridges, works),
+        "places": quality.misplaced(bridges),
+        "renumbered": quality.renumbered(bridges),
+        "incomplete": quality.incomplete(bridges),
+    }
+    pairs = found["renumbered"]
+    pairs["former"] = pairs["former"].map(bridges["number"])
+    return {
+        name: rows.join(bridges[["number", "agency", "title"]], on="bridge") for name, rows in found.items()
+    }
+
+
+def page(request: HttpRequest) -> HttpResponseBase:
+    key = f"quality-{hash(repr(limit_of(request.user)))}"
+    stamp, found = cache.get(key, (None, None))
+    if stamp != (now := Revision.stamp()):
+        found = _findings(visible(Profile, request.user))
+        cache.set(key, (now, found), 24 * 3600)
+    check = request.GET.get("check", "")
+    check = check if check in CHECKS else next((name for name in CHECKS if len(found[name])), "jumps")
+    if "format" in request.GET:
+        table = found[check][["number", "agency", "words"]].set_axis(
+            ["bridge_id", "agency", "finding"], axis=1
+        )
+        return download(
+            request, f"quality-{check}", [table.assign(simulated="yes") if is_simulated() else table]
+        )
+    shown = Paginator(range(len(found[check])), PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {
+        "checks": [(name, title, len(found[name])) for name, (title, _) in CHECKS.items()],
+        "check": check,
+        "about": CHECKS[check][1],
+        "page": shown,
+        "rows": found[check].iloc[list(shown)].to_dict("records"),
+    }
+    return render(request, "inspections/quality.html", context)

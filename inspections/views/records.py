@@ -1,0 +1,170 @@
+"""Adding, editing and merging bridges, and correcting their inspections and work."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from assets.facts import in_words, label
+from assets.models import Bridge, Merge
+from core.access import limit_of, visible
+from core.errors import Conflict, Refused
+from core.middleware import back
+from core.models import Revision
+from core.views import posted
+from inspections import editing, merging
+from inspections.forms.records import FactsForm, InspectionForm, MergeForm, NewBridgeForm, WorkForm
+from inspections.models import Profile, Work
+from inspections.reconcile import RATINGS
+
+
+def _bridge(request: HttpRequest, pk: int) -> Bridge:
+    return get_object_or_404(visible(Bridge, request.user), pk=pk)
+
+
+def _saved(request: HttpRequest, bridge: Bridge, words: str = "Saved.") -> HttpResponse:
+    messages.success(request, words)
+    return redirect(bridge)
+
+
+def add_bridge(request: HttpRequest) -> HttpResponse:
+    profiles = visible(Profile, request.user)
+    form = NewBridgeForm(posted(request), {}, profiles)
+    form.initial |= {name: values[0] for name, values in limit_of(request.user).items()}  # type: ignore[operator]
+    if form.is_valid():
+        agency, number, scale = (form.cleaned_data[name] for name in ("agency", "number", "scale"))
+        try:
+            bridge = editing.add_bridge(agency, number, scale, form.changes(form.facts), request.user)
+            return _saved(request, bridge, "The bridge is added.")
+        except Refused as error:
+            form.add_error(None, str(error))
+    return render(request, "inspections/facts.html", {"form": form})
+
+
+def edit_bridge(request: HttpRequest, pk: int) -> HttpResponse:
+    bridge = _bridge(request, pk)
+    stored = editing.facts_of(editing.profile_of(bridge))
+    form = FactsForm(
+        posted(request), stored, visible(Profile, request.user).filter(bridge__agency=bridge.agency)
+    )
+    if form.is_valid():
+        seen = dict.fromkeys(form.facts) | form.cleaned_data["seen"]
+        try:
+            editing.edit_bridge(bridge, form.changes(form.facts), request.user, seen)
+            return _saved(request, bridge)
+        except Conflict as error:
+            form.clash(error, editing.facts_of(editing.profile_of(bridge)), form.facts)
+        except Refused as error:
+            form.add_error(None, str(error))
+    entered = {each.fact: each for each in editing.corrections_of(bridge)}
+    context = {
+        "form": form,
+        "bridge": bridge,
+        "entered": [
+            (name, label(name), in_words(name, each.value), each.by) for name, each in entered.items()
+        ],
+    }
+    return render(request, "inspections/facts.html", context)
+
+
+@require_POST
+def release_fact(request: HttpRequest, pk: int) -> HttpResponse:
+    editing.release_fact(_bridge(request, pk), request.POST.get("fact", "").replace("\0", ""), request.user)
+    return back(request)
+
+
+def inspection(request: HttpRequest, pk: int) -> HttpResponse:
+    """Correct the inspection of `?date=`, or with none add a past one."""
+    bridge, day = _bridge(request, pk), request.GET.get("date", "").replace("\0", "")
+    form = InspectionForm(posted(request), day, _ratings(bridge, day))
+    try:
+        if day and not editing.ratings_on(bridge, day):
+            raise Refused(f"The bridge has no inspection of {day[:10]} any more.")
+        if day and "remove" in request.POST:
+            editing.remove_inspection(bridge, day, request.user)
+            return _saved(request, bridge, "The inspection is removed.")
+        if form.is_valid():
+            _save_inspection(form, bridge, day, request.user)
+            return _saved(request, bridge)
+    except Conflict as error:
+        form.clash(error, _ratings(bridge, day), RATINGS)
+    except Refused as error:
+        if not form.is_bound:
+            raise
+        form.add_error(None, str(error))
+    return render(request, "inspections/inspection.html", {"form": form, "bridge": bridge, "day": day})
+
+
+def _ratings(bridge: Bridge, day: str) -> dict[str, Any]:
+    return {name: value or None for name, value in (editing.ratings_on(bridge, day) or {}).items()}
+
+
+@transaction.atomic
+def _save_inspection(form: InspectionForm, bridge: Bridge, day: str, by: Any) -> None:
+    Revision.lock()
+    new_day, ratings, stored = form.cleaned_data["date"], form.changes(RATINGS), _ratings(bridge, day)
+    if not day and editing.ratings_on(bridge, new_day):
+        raise Refused(f"The bridge has an inspection of {new_day} already. Correct that one instead.")
+    seen = form.cleaned_data["seen"]
+    if stale := [name for name in ratings if stored.get(name) not in (seen.get(name), ratings[name])]:
+        theirs = "; ".join(f"{name} to {stored.get(name) or 'blank'}" for name in stale)
+        raise Conflict(f"While you were editing, someone else changed {theirs}.")
+    if ratings or new_day != day:
+        editing.record_inspection(bridge, new_day, ratings, by, moved_from=day)
+
+
+def work(request: HttpRequest, pk: int, key: int | None = None) -> HttpResponse:
+    bridge = _bridge(request, pk)
+    old = get_object_or_404(Work, pk=key, bridge=bridge) if key else None
+    form = WorkForm(posted(request), old)
+    try:
+        if old and "remove" in request.POST:
+            editing.save_work(bridge, None, request.user, old)
+            return _saved(request, bridge, "The work is removed.")
+        if form.is_valid():
+            editing.save_work(bridge, form.values(), request.user, old)
+            return _saved(request, bridge)
+    except Refused as error:
+        form.add_error(None, str(error))
+    return render(request, "inspections/work.html", {"form": form, "bridge": bridge, "old": old})
+
+
+def merge(request: HttpRequest, pk: int) -> HttpResponse:
+    """Shows the two bridges side by side before it joins them."""
+    bridge, profiles = _bridge(request, pk), visible(Profile, request.user)
+    given = posted(request) or (request.GET if "number" in request.GET else None)
+    form = MergeForm(given, visible(Bridge, request.user), initial={"agency": bridge.agency})
+    pair = []
+    if form.is_valid() and form.former:
+        if request.method == "POST":
+            merging.merge(form.former, bridge, request.user)
+            return _saved(request, bridge, f"{form.former} is now part of this bridge's history.")
+        pair = [profiles.get(bridge=each) for each in (form.former, bridge)]
+    compared = (
+        "carries",
+        "crosses",
+        "location",
+        "year_built",
+        "year_retired",
+        "length_m",
+        "latitude",
+        "longitude",
+    )
+    context = {
+        "form": form,
+        "bridge": bridge,
+        "pair": pair,
+        "rows": [(label(name), [in_words(name, getattr(each, name)) for each in pair]) for name in compared],
+        "merged": visible(Merge, request.user).filter(bridge=bridge).select_related("former"),
+    }
+    return render(request, "inspections/merge.html", context)
+
+
+@require_POST
+def separate(request: HttpRequest, pk: int) -> HttpResponse:
+    merged = get_object_or_404(visible(Merge, request.user), pk=pk)
+    merging.separate(merged, request.user)
+    return _saved(request, merged.bridge, f"{merged.former} is a bridge of its own again.")

@@ -1,0 +1,177 @@
+"""What people enter, and how it stands against files."""
+
+import json
+
+import pytest
+
+from assets.models import Bridge
+from core.errors import Conflict, Refused
+from core.models import Change, Revision
+from inspections import editing
+from inspections.deriving import yearly_facts
+from inspections.importing import job as import_job
+from inspections.models import Element, Inspection, Profile, Work
+from tests.helpers import THIS_YEAR, fhwa_file, submitted
+
+TABLE = "bridge_id,date,deck,substructure,adt,length_m,width_m,district,town\n"
+TABLE += "a,2019-03-25,7,6,100,20,10,North,Old\na,2021-04-05,6,6,200,20,10,North,Old\nb,2020,5,5,,,,South,\n"
+
+
+@pytest.fixture
+def bridge(run):
+    run.load(TABLE)
+    return Bridge.objects.get(number="a")
+
+
+def ratings(bridge):
+    return list(Inspection.objects.live().filter(bridge=bridge).order_by("date").values_list("date", "deck"))
+
+
+def test_an_edited_fact_outlasts_later_files_which_say_so_until_it_is_released(run, bridge, staff):
+    editing.edit_bridge(bridge, {"adt": 999, "custom:town": "New", "length_m": 30.0}, staff.user)
+    result = run.load(f"bridge_id,year,deck,adt,town\na,{THIS_YEAR},5,300,Older\n")
+    profile = editing.profile_of(bridge)
+    assert (profile.adt, profile.custom, profile.deck_area_m2, profile.deck) == (999, {"town": "New"}, 300, 5)
+    assert sorted(each["cause"] for each in result["conflicts"]) == [
+        "999 vehicles a day, as admin entered it, stands; the file has 300 vehicles a day.",
+        "New, as admin entered it, stands; the file has Older.",
+    ]
+    editing.release_fact(bridge, "adt", staff.user)
+    assert editing.profile_of(bridge).adt == 300
+    assert Change.objects.first().values == [["Traffic", "999 vehicles a day", "300 vehicles a day"]]
+
+
+def test_an_edit_never_reaches_the_years_before_it(bridge, staff):
+    editing.edit_bridge(bridge, {"adt": 999, "district": None}, staff.user)
+    facts = yearly_facts(Bridge.objects.filter(pk=bridge.pk), None)
+    assert facts[["year", "adt", "district"]].to_numpy().tolist() == [
+        [2019, 100, "North"],
+        [2021, 200, "North"],
+        [THIS_YEAR, 999, ""],
+    ]
+
+
+def test_a_corrected_inspection_beats_a_file_of_any_year_and_the_log_keeps_the_other(run, bridge, staff):
+    editing.record_inspection(bridge, "2021-04-05", {"deck": "4"}, staff.user)
+    result = run.load("bridge_id,date,deck\na,2021-04,8\n", "--year", THIS_YEAR)
+    assert ratings(bridge) == [("2019-03-25", "7"), ("2021-04-05", "4")]
+    assert (editing.profile_of(bridge).condition, editing.profile_of(bridge).substructure) == ("poor", 6)
+    assert "4 as a person entered it stands" in result["conflicts"][0]["cause"]
+
+
+def test_an_inspection_can_be_moved_with_its_elements_or_removed_and_files_do_not_bring_it_back(
+    run, bridge, staff
+):
+    run.load("bridge_id,date,element,cs1,cs2,cs3,cs4\na,2021-04-05,12,90,10,0,0\n")
+    editing.record_inspection(bridge, "2020-04-05", {}, staff.user, moved_from="2021-04-05")
+    assert list(Element.objects.live().values_list("date", "cs1")) == [("2020-04-05", 90)]
+    editing.remove_inspection(bridge, "2019-03-25", staff.user)
+    run.load(TABLE, "--year", THIS_YEAR)
+    assert ratings(bridge) == [("2020-04-05", "6")]
+    editing.remove_inspection(bridge, "2020-04-05", staff.user)
+    assert (editing.profile_of(bridge).condition, Element.objects.live().count()) == ("", 0)
+
+
+@pytest.mark.parametrize(
+    ("day", "given", "elements", "cause"),
+    [
+        (f"{THIS_YEAR + 1}", {"deck": 5}, [], "future"),
+        ("2022", {"deck": 10}, [], "not on the nbi scale"),
+        ("2022", {"deck": "N"}, [], "at least one rating"),
+        ("2021", {"deck": 3}, [], "more exact date"),
+        ("2022", {"deck": 5}, [{"element": 510, "cs1": 5}], "needs the element that it protects"),
+        ("2022", {"deck": 5}, [{"element": 510, "parent": 12, "cs1": 5}], "parent element is not"),
+        (
+            "2022",
+            {"deck": 5},
+            [{"element": 12, "cs1": 5}, {"element": 12, "defect": 1080, "cs2": 1}],
+            "more quantity",
+        ),
+        ("2022", {"deck": 5}, [{"element": 12, "cs1": 5}] * 2, "listed twice"),
+        ("2022", {"deck": 5}, [{"element": 12, "cs1": 5, "cs2": -1}], "above 0"),
+    ],
+)
+def test_a_bad_inspection_is_refused_and_leaves_nothing(bridge, staff, day, given, elements, cause):
+    before = Revision.latest(), ratings(bridge)
+    with pytest.raises(Refused, match=cause):
+        editing.record_inspection(bridge, day, given, staff.user, elements=elements)
+    assert (Revision.latest(), ratings(bridge)) == before
+
+
+def test_an_edit_made_while_an_import_runs_survives_it(run, bridge, staff, monkeypatch):
+    land = import_job.land
+
+    def edit_first(*arguments):
+        editing.edit_bridge(bridge, {"name": "Mill"}, staff.user)
+        editing.record_inspection(bridge, "2022", {"deck": 2}, staff.user)
+        assert editing.profile_of(bridge).adt == 200
+        return land(*arguments)
+
+    monkeypatch.setattr(import_job, "land", edit_first)
+    run.load("bridge_id,year,deck,adt\na,2022,5,300\na,2023,,400\n")
+    profile = editing.profile_of(bridge)
+    assert (profile.name, profile.adt, profile.deck) == ("Mill", 400, 2)
+    assert ratings(bridge)[2:] == [("2022", "2")]
+
+
+def test_a_person_can_retire_a_bridge_and_bring_back_one_that_a_file_retired(run, staff):
+    listed = [{"id": n, "state": "78", "date": 620} for n in range(24)]
+    run.load(fhwa_file(*listed), "--year", 2020)
+    run.load(fhwa_file(*listed[1:]), "--year", 2021)
+    assert run.json("summary")["retired"] == 1
+    editing.edit_bridge(Bridge.objects.get(number="0"), {"year_retired": None}, staff.user)
+    editing.edit_bridge(Bridge.objects.get(number="1"), {"year_retired": 2022}, staff.user)
+    run.load(fhwa_file(*listed[1:]), "--year", 2023)
+    assert [each.bridge.number for each in Profile.objects.live().exclude(year_retired=None)] == ["1"]
+
+
+def test_two_people_keep_each_others_changes_and_are_told_of_a_clash(bridge, login):
+    address, first, second = f"/bridges/{bridge.pk}/edit/", login("engineer"), login("engineer")
+    forms = [submitted(client.get(address)) for client in (first, second)]
+    assert first.post(address, forms[0] | {"adt": 500, "lanes": 2}).status_code == 302
+    clash = second.post(address, forms[1] | {"adt": 600, "name": "Mill"})
+    assert "someone else changed Traffic to 500" in clash.text
+    assert editing.profile_of(bridge).adt == 500
+    assert second.post(address, submitted(clash)).status_code == 302
+    profile = editing.profile_of(bridge)
+    assert (profile.adt, profile.lanes, profile.name, profile.custom) == (600, 2, "Mill", {"town": "Old"})
+    assert [each.fact for each in editing.corrections_of(bridge)] == ["lanes", "adt", "name", "adt"]
+
+    address = f"/bridges/{bridge.pk}/ratings/?date=2021-04-05"
+    forms = [submitted(client.get(address)) for client in (first, second)]
+    first.post(address, forms[0] | {"deck": 5, "substructure": 5})
+    clash = second.post(address, forms[1] | {"deck": 4})
+    assert "someone else changed deck to 5" in clash.text
+    second.post(address, submitted(clash))
+    assert [editing.ratings_on(bridge, "2021-04-05")[name] for name in ("deck", "substructure")] == ["4", "5"]
+
+
+def test_a_limited_engineer_adds_and_keeps_bridges_only_within_the_limit(bridge, login):
+    client = login("engineer", districts=["North"])
+    form = submitted(client.get("/bridges/new/")) | {"number": "007", "agency": "maryland"}
+    assert "must be among those" in client.post("/bridges/new/", form | {"district": "South"}).text
+    page = client.post("/bridges/new/", form, follow=True)
+    assert (page.context["bridge"].agency, page.context["profile"].district) == ("MD", "North")
+    assert "There is a bridge MD 007 already" in client.post("/bridges/new/", form).text
+    with pytest.raises(Refused, match="must be among those"):
+        editing.edit_bridge(bridge, {"district": "South"}, client.user)
+    assert client.get(f"/bridges/{Bridge.objects.get(number='b').pk}/edit/").status_code == 404
+
+
+def test_work_is_recorded_edited_and_logged(bridge, staff):
+    staff.post(f"/bridges/{bridge.pk}/work/", {"date": "June 2022", "kind": "deck", "cost": 5000})
+    first = Work.objects.live().get()
+    assert (first.date, first.name, first.components, first.raises_to) == (
+        "2022-06",
+        "Deck work",
+        ["deck"],
+        7,
+    )
+    address = f"/bridges/{bridge.pk}/work/{first.pk}/"
+    staff.post(address, submitted(staff.get(address)) | {"kind": "replacement"})
+    assert (Work.objects.live().get().name, Work.objects.live().get().renews) == ("Replacement", True)
+    with pytest.raises(Conflict):
+        editing.save_work(bridge, None, staff.user, first)
+    log = staff.get(f"/changes/?bridge={bridge.pk}").context["page"]
+    assert [(each.by, each.action) for each in log] == [("admin", "changed"), ("admin", "added")]
+    assert json.dumps(log[0].values) == '[["Work", "Deck work", "Replacement"]]'
