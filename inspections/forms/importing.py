@@ -1,3 +1,4 @@
+import re
 from datetime import date
 from difflib import get_close_matches
 from typing import Any
@@ -78,7 +79,7 @@ class MappingForm(ImportOptions):
         self.initial["name"] = self.same.name if self.same else table["name"][:100]
         taken = {column["target"] for column in table["columns"]}
         for index, column in enumerate(table["columns"]):
-            guess = earlier.get(key(column["title"])) or _likeliest(column["title"])
+            guess = earlier.get(key(column["title"])) or _likeliest(column["title"], column["samples"])
             target = column["target"] or (guess if guess not in taken and "problem" in table else "")
             taken.add(target)
             self.fields[f"column{index}"] = forms.ChoiceField(
@@ -118,7 +119,10 @@ class MappingForm(ImportOptions):
         return ColumnMapping.objects.create(name=self.cleaned_data["name"], columns=columns)
 
 
-def _likeliest(title: str) -> str:
+def _likeliest(title: str, samples: list[str]) -> str:
     """A first guess, for the user to confirm."""
     names = {key(words): name for name, words in LABELS.items()} | {name: name for name in LABELS}
-    return next((names[each] for each in get_close_matches(key(title), names, 1, 0.72)), "")
+    dated = samples and all(re.fullmatch(r"\d+([-./])\d+\1\d+", each) for each in samples)
+    return next(
+        (names[each] for each in get_close_matches(key(title), names, 1, 0.72)), "date" if dated else ""
+    )

@@ -15,7 +15,9 @@ WeightsForm = forms.modelform_factory(StateWeights, fields=["fair", "poor"])
 
 
 def catalogue(request: HttpRequest) -> HttpResponse:
-    form = WeightsForm(posted(request), instance=StateWeights.current())
+    weights = StateWeights.current()
+    shown = {name: round(getattr(weights, name), 4) for name in ("fair", "poor")}
+    form = WeightsForm(posted(request), instance=weights, initial=shown)
     if form.is_valid():
         changes.save_form(form, request.user, "setting")
         messages.success(request, "Saved.")

@@ -59,7 +59,8 @@ def test_an_import_on_the_wrong_scale_or_agency_can_be_done_again_properly(run):
     run.load(FILES[0])
     before = state()
     wrong = load(run, FILES[1], "--agency", "MD")
-    assert undo(wrong).result["bridges_removed"] == 1
+    assert run.json("undo_import")["imports"][-1]["job"] == wrong.pk
+    assert run.json("undo_import", wrong.pk)["bridges_removed"] == 1
     assert state() == before
     with pytest.raises(Refused, match="nothing to undo"):
         undo(wrong)
