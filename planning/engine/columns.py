@@ -1,4 +1,4 @@
-"""Every whole-life plan of every bridge, in the form in which money can be priced.
+"""The whole-life plans of the bridges, in the form in which money can be priced.
 
 A plan is a *head*, the first work that is open to choice, and perhaps a *tail* that follows it. A plan
 is named by the pair of their positions, with -1 for none.
@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from planning.engine.ledger import Ledger
-from planning.engine.menu import Menu, join
 from planning.engine.obligations import Obligations
 from planning.engine.problem import MOST_INSTALMENTS
 from planning.engine.segments import ranges, segment_best, segment_starts
@@ -33,53 +32,60 @@ class Choice:
     surplus: NDArray
 
 
-class Works:
-    """One level of works. A *slot* stands for a group, a number of instalments and a year."""
+class Slots:
+    """A *slot* stands for a group, a number of instalments and a year."""
 
-    def __init__(self, frame: pd.DataFrame, ledger: Ledger) -> None:
-        self.frame = frame
+    def __init__(self, ledger: Ledger) -> None:
+        self._group, self._years = ledger.group.astype(np.int32), ledger.problem.years
+        self.usage = _usage(ledger)
+        """[slot, group × year]: the dollars paid for each dollar of cost."""
+        room = (ledger.access @ ledger.amounts - ledger.drawn.sum(1)).ravel() + 1e-3
+        self.dearest = np.minimum.reduceat(room[self.usage.indices] / self.usage.data, self.usage.indptr[:-1])
+        """By slot, the most that one work may cost."""
+
+    def at(self, bridge: NDArray, instalments: NDArray, year: NDArray) -> NDArray:
+        return (self._group[bridge] * MOST_INSTALMENTS + instalments - 1) * self._years + year
+
+    def of(self, works: pd.DataFrame) -> NDArray:
+        return self.at(*(works[name].to_numpy() for name in ("bridge", "instalments", "year")))
+
+    def affordable(self, works: pd.DataFrame) -> pd.DataFrame:
+        """Without the works that would break the budget alone, which would only loosen the bound."""
+        fits = works["cost"].to_numpy() <= self.dearest[self.of(works)]
+        return works if fits.all() else works[fits].reset_index(drop=True)
+
+
+class Works:
+    """One level of works."""
+
+    def __init__(self, frame: pd.DataFrame, slots: Slots) -> None:
+        self.frame, self.slot = frame, slots.of(frame)
         self.bridge, self.cost, self.benefit = (
             frame[name].to_numpy() for name in ("bridge", "cost", "benefit")
         )
-        group = ledger.group.astype(np.int32)[self.bridge]
-        self.slot = (group * MOST_INSTALMENTS + frame["instalments"].to_numpy() - 1) * ledger.problem.years
-        self.slot += frame["year"].to_numpy()
 
     def surplus(self, slot_prices: NDArray, which: NDArray | slice = slice(None)) -> NDArray:
-        priced = slot_prices[self.slot[which]]
+        priced = slot_prices.take(self.slot[which])
         priced *= self.cost[which]
         return np.subtract(self.benefit[which], priced, out=priced)
 
 
 class Columns:
-    def __init__(self, menu: Menu, obligations: Obligations) -> None:
-        self.ledger = ledger = obligations.ledger
-        self.bridges = len(menu.problem.bridges)
-        self.usage = _usage(ledger)
-        """[slot, group × year]: the dollars paid for each dollar of cost."""
-        self.required = np.isin(np.arange(self.bridges), obligations.movable["bridge"])
+    """The heads of one bridge are adjacent, and so are the tails of one head, which is their `parent`."""
 
-        heads = join([menu.firsts(obligations.free), obligations.choices, menu.beside(obligations.fixed)])
-        heads = self._affordable(heads).sort_values("bridge", kind="stable", ignore_index=True)
-        self.heads = Works(heads, ledger)
-        self.tails = Works(self._affordable(menu.seconds(heads[heads["parent"] < 0])), ledger)
+    def __init__(self, obligations: Obligations, slots: Slots, heads: pd.DataFrame, tails: pd.DataFrame) -> None:
+        self.ledger, self.usage = obligations.ledger, slots.usage
+        self.bridges = len(self.ledger.problem.bridges)
+        self.required = np.isin(np.arange(self.bridges), obligations.movable["bridge"])
+        self.heads, self.tails = Works(heads, slots), Works(tails, slots)
 
         self._head_starts = segment_starts(self.heads.bridge)
         self.tail_parent = self.tails.frame["parent"].to_numpy()
         self._tail_starts = segment_starts(self.tail_parent)
         self._tail_heads = self.tail_parent[self._tail_starts]
-        self.first_tail, self.tail_count = np.zeros((2, len(heads)), int)
+        self.first_tail, self.tail_count = np.zeros((2, len(heads)), np.int32)
         self.first_tail[self._tail_heads] = self._tail_starts
         self.tail_count[self._tail_heads] = np.diff(self._tail_starts, append=len(self.tail_parent))
-
-    def _affordable(self, works: pd.DataFrame) -> pd.DataFrame:
-        """Without the works that would break the budget alone, which would only loosen the bound."""
-        ledger = self.ledger
-        room = (ledger.access @ ledger.amounts - ledger.drawn.sum(1)).ravel() + 1e-3
-        usage = self.usage.toarray()
-        dearest = np.divide(room, usage, out=np.full(usage.shape, np.inf), where=usage > 0).min(1)
-        fits = works["cost"].to_numpy() <= dearest[Works(works, ledger).slot]
-        return works if fits.all() else works[fits].reset_index(drop=True)
 
     def head_surplus(self, slot_prices: NDArray) -> NDArray:
         """Of the best plan that starts with each head."""
@@ -96,7 +102,7 @@ class Columns:
         surpluses = self.head_surplus(slot_prices)
         heads = segment_best(surpluses, self._head_starts)
         heads = heads[(surpluses[heads] > 0) | self.required[self.heads.bridge[heads]]]
-        head, tail, surplus = np.full(self.bridges, -1), np.full(self.bridges, -1), np.zeros(self.bridges)
+        (head, tail), surplus = np.full((2, self.bridges), -1, np.int32), np.zeros(self.bridges)
         head[self.heads.bridge[heads]], surplus[self.heads.bridge[heads]] = heads, surpluses[heads]
 
         tails = self.tails_of(heads)
@@ -111,21 +117,26 @@ class Columns:
 
     def describe(self, head: NDArray, tail: NDArray) -> tuple[NDArray, sparse.csr_array]:
         """The benefit of these plans, and their spending, [plan, group × year]."""
-        benefit = np.zeros(len(head))
-        costs = sparse.csr_array((len(head), self.usage.shape[0]))
+        return self.totals(head, tail, np.arange(len(head)), len(head))
+
+    def totals(self, head: NDArray, tail: NDArray, rows: NDArray, count: int) -> tuple[NDArray, sparse.csr_array]:
+        """As `describe`, with each plan added to its one of `count` rows."""
+        benefit, spending = np.zeros(count), sparse.csr_array((count, self.usage.shape[1]))
         for works, index in (self.heads, head), (self.tails, tail):
             plans = np.flatnonzero(index >= 0)
             own = index[plans]
-            benefit[plans] += works.benefit[own]
-            costs += sparse.csr_array((works.cost[own], (plans, works.slot[own])), costs.shape)
-        return benefit, costs @ self.usage
+            benefit += np.bincount(rows[plans], works.benefit[own], count)
+            costs = sparse.coo_array((works.cost[own], (rows[plans], works.slot[own])), (count, self.usage.shape[0]))
+            spending += costs.tocsr() @ self.usage
+        return benefit, spending
 
     def locate(self, works: pd.DataFrame) -> tuple[NDArray, NDArray]:
         """By bridge, the head and tail of a programme that was chosen from the same menu."""
         head, tail = np.full((2, self.bridges), -1)
         key = ["bridge", "year", "treatment"]
         works = works.sort_values("year")[key]
-        found = works.merge(self.heads.frame[key].reset_index()).drop_duplicates("bridge")
+        heads = self.heads.frame[key][np.isin(self.heads.bridge, works["bridge"])]
+        found = works.merge(heads.reset_index()).drop_duplicates("bridge")
         head[found["bridge"]] = found["index"]
         tails = self.tails_of(found["index"].to_numpy())
         found = works.merge(self.tails.frame.iloc[tails][key].reset_index())
@@ -139,4 +150,4 @@ def _usage(ledger: Ledger) -> sparse.csr_array:
     one_group = np.concatenate(
         [((before >= 0) & (before < n)) * inflation / n for n in range(1, MOST_INSTALMENTS + 1)]
     )
-    return sparse.csr_array(sparse.block_diag([one_group] * len(ledger.access)))
+    return sparse.block_diag([sparse.csr_array(one_group)] * len(ledger.access), format="csr")

@@ -2,13 +2,15 @@
 
 The worth of a component is its discounted utility for ever after, with no further work: V = u + d M V.
 Worth is linear in the distribution of states, so the gain of a work is (worth after) - (worth before),
-and the gains of successive works add up exactly to their gain over doing nothing.
+and the gains of successive works add up exactly to their gain over doing nothing. So gains are
+worked out only for each *kind* of component in each state today, and a bridge's are a mix of those.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from forecasting.engine.work import lift
 from planning.engine.problem import Problem, Stock, Treatment
@@ -17,6 +19,7 @@ from planning.engine.worth import utility
 
 Protection = tuple[float, int]
 UNPROTECTED: Protection = (0.0, 0)
+KIND = ["component", "curve", "new_curve", "slows", "slowed_until"]
 
 
 def by_curve(chances: NDArray, curves: NDArray, tables: NDArray) -> NDArray:
@@ -40,7 +43,7 @@ def treat(chances: NDArray, treatment: Treatment, stock: Stock) -> NDArray:
 
 
 class Prospects(NamedTuple):
-    """By [bridge, years later, treatment]. Ratings are expected NBI equivalents just before the work."""
+    """By [years later, treatment, bridge]. Ratings are expected NBI equivalents just before the work."""
 
     gain: NDArray
     treated_lowest: NDArray
@@ -53,18 +56,23 @@ class Dynamics:
         series = stock.series
         self.counts = np.bincount(series["bridge"], minlength=len(problem.bridges))
         self.starts = self.counts.cumsum() - self.counts
-        self.curve, self.new_curve = series["curve"].to_numpy(int), series["new_curve"].to_numpy(int)
-        self.treated = np.stack([series["component"].isin(each.components) for each in problem.treatments], 1)
-
-        self.untouched = [stock.chances.astype(np.float32)]
-        """[year + 1][series, state] with no work."""
-        self._slows, self._slowed_until = series["slows"].to_numpy(), series["slowed_until"].to_numpy()
-        for year in range(problem.years):
-            after = decay(self.untouched[-1], self.curve, stock, self._slows * (year <= self._slowed_until))
-            self.untouched.append(after.astype(np.float32))
+        self._kind = series.groupby(KIND, sort=False).ngroup().to_numpy(np.int32)
+        kinds = series.iloc[np.unique(self._kind, return_index=True)[1]]
+        self._curve, self._new_curve = kinds["curve"].to_numpy(int), kinds["new_curve"].to_numpy(int)
+        self._slows, self._slowed_until = kinds["slows"].to_numpy(), kinds["slowed_until"].to_numpy()
+        self._component, names = kinds["component"].factorize()
+        self._treats = np.stack([names.isin(each.components) for each in problem.treatments], 1)
+        """[component, treatment]."""
 
         self._curves = stock.curves.astype(float)
         self._identity = np.eye(stock.scale.size)
+        self._untouched = [np.tile(self._identity.astype(np.float32), (len(kinds), 1, 1))]
+        """[year + 1][kind, state today, state] with no work."""
+        for year in range(problem.years):
+            before, slows = self._untouched[-1], self._slows * (year <= self._slowed_until)
+            change = (1 - slows[:, None, None]) * (before @ self._curves[self._curve] - before)
+            self._untouched.append((before + change).astype(np.float32))
+
         self._utility, self._discount = utility(stock.scale), 1 / (1 + problem.discount_rate)
         self._worth = np.linalg.solve(self._identity - self._discount * self._curves, self._utility)
         self._worth_after = np.stack(
@@ -78,42 +86,54 @@ class Dynamics:
 
     def prospects(self, bridges: NDArray, year: int, done: int | None) -> Prospects:
         """For the years after `year`, in which treatment `done` (or none) was the bridges' first work."""
-        treatments, later = self.problem.treatments, self.problem.years - year - 1
-        counts = self.counts[bridges]
-        starts = counts.cumsum() - counts
+        treatments, later = len(self.problem.treatments), self.problem.years - year - 1
+        counts, states = self.counts[bridges], self.stock.scale.size
         rows = ranges(self.starts[bridges], counts)
-        chances, curves = self.untouched[year + 1][rows].astype(float), self.curve[rows]
+        present = np.bincount(self._kind[rows], minlength=len(self._curve)) > 0
+        gains, ratings = self._by_kind(np.flatnonzero(present), year, done)
+
+        first_column = (present.cumsum(dtype=np.int32) - 1)[self._kind[rows]] * states
+        mix = self.stock.chances[rows].ravel(), np.add.outer(first_column, np.arange(states, dtype=np.int32)).ravel()
+        ends = np.arange(len(rows) + 1, dtype=np.int32) * states
+        by_series = sparse.csr_array((*mix, ends), (len(rows), len(gains)))
+        by_bridge = sparse.csr_array((*mix, ends[np.r_[0, counts.cumsum()]]), (len(bridges), len(gains)))
+        gain = np.divide((by_bridge @ gains).T, counts, order="C")
+
+        rating = np.full((len(self._treats), len(bridges), later), np.inf, np.float32)
+        rating[self._component[self._kind[rows]], np.arange(len(bridges)).repeat(counts)] = by_series @ ratings
+        rating = np.ascontiguousarray(rating.transpose(0, 2, 1))
+        lowest = np.full((2, later, treatments, len(bridges)), np.inf, np.float32)
+        for (component, treatment), treated in np.ndenumerate(self._treats):
+            own = lowest[0 if treated else 1, :, treatment]
+            np.minimum(own, rating[component], out=own)
+        return Prospects(gain.reshape(later, treatments, len(bridges)), *lowest)
+
+    def _by_kind(self, kinds: NDArray, year: int, done: int | None) -> tuple[NDArray, NDArray]:
+        """By kind × state today: gains, [years later × treatment], and ratings, [years later]."""
+        treatments, later = self.problem.treatments, self.problem.years - year - 1
+        chances, curves = self._untouched[year + 1][kinds].astype(float), self._curve[kinds]
+        treated, new_curves = self._treats[self._component[kinds]], self._new_curve[kinds]
+        left = (self._slowed_until[kinds] - year).clip(0)
+        slows = self._slows[kinds] * (left > 0)
+        if done is not None:
+            work, touched = treatments[done], treated[:, done]
+            chances[touched] = treat(chances[touched], work, self.stock)
+            slows[touched], left[touched] = _protection(work)
+            curves = np.where(touched & work.renews, new_curves, curves)
 
         width = len(treatments) + 2
-        found = np.empty((len(rows), later * width))
-        touched = np.zeros(len(rows), bool) if done is None else self.treated[rows, done]
-        left = (self._slowed_until[rows] - year).clip(0)
-        slows = self._slows[rows] * (left > 0)
-        for protection in {UNPROTECTED, *zip(slows[left > 0].tolist(), left[left > 0].tolist(), strict=True)}:
-            own = ~touched & (slows == protection[0]) & (left == protection[1])
-            found[own] = by_curve(chances[own], curves[own], self._table(protection)[..., : later * width])
-        if done is not None:
-            work = treatments[done]
-            curves = (self.new_curve[rows] if work.renews else curves)[touched]
-            after = treat(chances[touched], work, self.stock)
-            found[touched] = by_curve(after, curves, self._table(_protection(work))[..., : later * width])
-        by_year = found.reshape(len(rows), later, width)
+        found = np.empty((*chances.shape[:2], later * width))
+        for protection in set(zip(slows.tolist(), left.tolist(), strict=True)):
+            own = (slows == protection[0]) & (left == protection[1])
+            found[own] = chances[own] @ self._table(protection)[curves[own], :, : later * width]
+        by_year = found.reshape(*chances.shape[:2], later, width)
 
-        worth_after, worth, rating = (
-            by_year[..., :-2],
-            by_year[..., -2:-1],
-            by_year[..., -1:].astype(np.float32),
-        )
         for index, each in enumerate(treatments):
             if each.renews:
-                worth_after[..., index] = self._worth_after[self.new_curve[rows], :1, index]
-        treated = self.treated[rows, None]
-        gain = np.add.reduceat((worth_after - worth) * treated, starts) / counts[:, None, None]
-        return Prospects(
-            gain * self._discount ** np.arange(year + 1, self.problem.years)[:, None],
-            np.minimum.reduceat(np.where(treated, rating, np.inf), starts),
-            np.minimum.reduceat(np.where(treated, np.inf, rating), starts),
-        )
+                by_year[..., index] = self._worth_after[new_curves, :1, index, None]
+        discounts = self._discount ** np.arange(year + 1, self.problem.years)
+        gains = (by_year[..., :-2] - by_year[..., -2:-1]) * (treated[:, None, None] * discounts[:, None])
+        return gains.reshape(-1, later * len(treatments)), by_year[..., -1].reshape(-1, later)
 
     def _slowed(self, share: float) -> NDArray:
         return (1 - share) * self._curves + share * self._identity

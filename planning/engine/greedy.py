@@ -1,6 +1,7 @@
 """The strategies that decide one year at a time."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -17,15 +18,17 @@ Ranking = Callable[[pd.DataFrame, Ledger], list[int]]
 """Books some of one year's candidate works, at most one a bridge, and returns their labels."""
 
 
-def programme(menu: Menu, obligations: Obligations, ranking: Ranking) -> pd.DataFrame:
-    """All its works, the obligations included: the better of spending eagerly and patiently."""
-    firsts = menu.firsts(obligations.free)
-    tried = [_year_by_year(menu, obligations, ranking, firsts, patient) for patient in (False, True)]
+def programme(menu: Menu, obligations: Obligations, *rankings: Ranking) -> pd.DataFrame:
+    """All its works, the obligations included: the best of the rankings, spending eagerly or patiently."""
+    works = join([menu.firsts(obligations.free), menu.beside(obligations.fixed), menu.seconds(obligations.movable)])
+    tried = (
+        _year_by_year(menu, obligations, ranking, works, patient) for ranking in rankings for patient in (False, True)
+    )
     return max(tried, key=lambda works: works["benefit"].sum())
 
 
 def _year_by_year(
-    menu: Menu, obligations: Obligations, ranking: Ranking, firsts: pd.DataFrame, patient: bool
+    menu: Menu, obligations: Obligations, ranking: Ranking, options: pd.DataFrame, patient: bool
 ) -> pd.DataFrame:
     ledger = obligations.ledger.copy()
     for work in obligations.movable.itertuples():
@@ -35,7 +38,7 @@ def _year_by_year(
         return works[~_premature(works)] if patient else works
 
     chosen = [obligations.fixed, obligations.movable]
-    waiting = listed(join([firsts, menu.beside(obligations.fixed), menu.seconds(obligations.movable)]))
+    waiting = listed(options)
     for year in range(menu.problem.years):
         due = begins(waiting) == year
         taken = waiting.loc[ranking(waiting[due], ledger)]
@@ -67,14 +70,15 @@ def worst_first(candidates: pd.DataFrame, ledger: Ledger) -> list[int]:
 def benefit_cost(candidates: pd.DataFrame, ledger: Ledger) -> list[int]:
     """Steps up to a dearer work compete with first steps, by extra benefit for each extra dollar."""
     held: dict[int, Any] = {}
-    for work in _within_reach(_steps(candidates), "extra_cost", ledger):
+    parts = _within_reach(_steps(candidates), "extra_cost", ledger)
+    for work in chain.from_iterable(part.itertuples() for part in parts):
         if cheaper := held.get(work.bridge):
             ledger.release(cheaper)
         if ledger.book(work):
             held[work.bridge] = work
         elif cheaper:
             ledger.book(cheaper)
-    return first_fit(by_value(candidates), ledger, held)
+    return first_fit(by_value(candidates), ledger, {bridge: work.Index for bridge, work in held.items()})
 
 
 def by_value(works: pd.DataFrame) -> pd.DataFrame:
@@ -82,20 +86,30 @@ def by_value(works: pd.DataFrame) -> pd.DataFrame:
 
 
 def first_fit(works: pd.DataFrame, ledger: Ledger, held: dict[int, Any]) -> list[int]:
-    for work in _within_reach(works, "cost", ledger):
-        if work.bridge not in held and ledger.book(work):
-            held[work.bridge] = work
-    return [work.Index for work in held.values()]
+    """Books in order what fits, one work a bridge. `held` has the labels of those booked, by bridge."""
+    for part in _within_reach(works, "cost", ledger):
+        wanted = part[[bridge not in held for bridge in part["bridge"].tolist()]]
+        firsts = wanted[~wanted["bridge"].duplicated()]
+        if ledger.book_all(firsts):
+            held.update(zip(firsts["bridge"].tolist(), firsts.index.tolist(), strict=True))
+            continue
+        for work in wanted.itertuples():
+            if work.bridge not in held and ledger.book(work):
+                held[work.bridge] = work.Index
+    return list(held.values())
 
 
-def _within_reach(works: pd.DataFrame, cost: str, ledger: Ledger) -> Iterator[Any]:
-    """The rows in order, skipping in bulk those that the money left in their year can no longer pay."""
+def _within_reach(works: pd.DataFrame, cost: str, ledger: Ledger) -> Iterator[pd.DataFrame]:
+    """The rows in order, in parts, without those that the money left in their year can no longer pay."""
     year = works["year"].to_numpy()
     payment = works[cost].to_numpy() * ledger.problem.inflation[year] / works["instalments"].to_numpy()
-    rest = np.arange(len(works))
-    while len(rest := rest[payment[rest] <= ledger.left.sum(0)[year[rest]] + 1]):
-        yield from works.iloc[rest[:AT_ONCE]].itertuples()
-        rest = rest[AT_ONCE:]
+    start, step = 0, AT_ONCE
+    while start < len(works):
+        ahead = slice(start, start + step)
+        rows = start + np.flatnonzero(payment[ahead] <= ledger.left.sum(0)[year[ahead]] + 1)
+        if len(rows):
+            yield works.iloc[rows[:AT_ONCE]]
+        start, step = (rows[AT_ONCE - 1] + 1, step) if len(rows) >= AT_ONCE else (start + step, 2 * step)
 
 
 def _steps(candidates: pd.DataFrame) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from planning.engine.problem import Problem
 
@@ -19,7 +20,9 @@ class Ledger:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         eligible = np.stack([pot.eligible for pot in problem.pots], axis=1)
-        self.access, self.group = np.unique(eligible, axis=0, return_inverse=True)
+        codes = eligible @ 2 ** np.arange(len(problem.pots))[::-1]
+        _, firsts, self.group = np.unique(codes, return_index=True, return_inverse=True)
+        self.access = eligible[firsts]
         self.amounts = np.floor([pot.amounts for pot in problem.pots]).astype(np.int64)
         """[pot, year]."""
         self.left = self.amounts.copy()
@@ -40,6 +43,17 @@ class Ledger:
                     self._return(group, *paid)
                 return False
         return True
+
+    def book_all(self, works: pd.DataFrame) -> bool:
+        """All of these works, or none."""
+        rows, years, amounts = self.problem.schedule(works)
+        owed = np.zeros((len(self.access), self.problem.years), np.int64)
+        np.add.at(owed, (self.group[works["bridge"].to_numpy()[rows]], years), amounts)
+        left, drawn = self.left.copy(), self.drawn.copy()
+        if all(self._draw(group, year, owed[group, year]) for group, year in np.argwhere(owed).tolist()):
+            return True
+        self.left, self.drawn = left, drawn
+        return False
 
     def release(self, work: Any) -> None:
         for payment in self.problem.payments(work):

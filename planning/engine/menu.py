@@ -7,7 +7,8 @@ A bridge's whole-life plan is at most two works. A frame of *works* has:
     and for a committed project perhaps stated (its payments).
 """
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,9 @@ from numpy.typing import NDArray
 
 from planning.engine.dynamics import Dynamics
 from planning.engine.problem import REST_YEARS, Problem
+from planning.engine.segments import segment_starts
 
-BRIDGES_AT_ONCE = 5000
+BRIDGES_AT_ONCE = 10_000
 COLUMNS = {
     "bridge": np.int32, "treatment": np.int8, "year": np.int8, "instalments": np.int8, "cost": np.float64,
     "benefit": np.float64, "parent": np.int32, "lowest": np.float32, "fixes": np.bool_,
@@ -32,6 +34,25 @@ def join(parts: list[pd.DataFrame]) -> pd.DataFrame:
 def begins(works: pd.DataFrame) -> pd.Series:
     """The year of each work's first payment."""
     return works["year"] - works["instalments"] + 1
+
+
+def batches(bridges: NDArray) -> list[NDArray]:
+    return [bridges[start : start + BRIDGES_AT_ONCE] for start in range(0, len(bridges), BRIDGES_AT_ONCE)]
+
+
+class Grid(NamedTuple):
+    """Every work from `first_year` on, by [years later, treatment, bridge], for the bridges at `places`
+    among those that were asked for. A work is `suitable` whatever the rules, and `open` within them.
+    """
+
+    places: NDArray
+    bridges: NDArray
+    first_year: int
+    benefit: NDArray
+    suitable: NDArray
+    open: NDArray
+    treated_lowest: NDArray
+    others_lowest: NDArray
 
 
 class Menu:
@@ -57,7 +78,7 @@ class Menu:
         ):
             earliest[bridge] = np.maximum(earliest[bridge], year + self._waits[treatment])
 
-        self.allowed = self._begin_years(np.arange(len(bridges)), 0) >= earliest[:, None]
+        self.allowed = np.arange(problem.years)[:, None] >= (earliest + problem.instalments - 1)[:, None]
         """[bridge, year, treatment]: prepared in time, not too soon after past work, and not forbidden."""
         self.allowed &= np.array([each.enabled for each in treatments])
         for rule in problem.rules:
@@ -67,18 +88,24 @@ class Menu:
 
     def firsts(self, bridges: NDArray, *, exempt: bool = False) -> pd.DataFrame:
         """The first works of these bridges. `exempt` lists all that suit them, whatever the rules."""
-        return join(self._options(bridges, np.full(len(bridges), -1), -1, None, exempt))
+        parents = np.full(len(bridges), -1)
+        return join([self._works(grid, parents, exempt) for grid in self.first_grids(bridges)])
 
     def seconds(self, firsts: pd.DataFrame, *, exempt: bool = False) -> pd.DataFrame:
         """The works that may follow these. Those of one parent are adjacent."""
-        parts = []
-        for (year, treatment), group in firsts[firsts["year"] < self.problem.years - 1].groupby(
-            ["year", "treatment"]
-        ):
-            parts += self._options(
-                group["bridge"].to_numpy(), group.index.to_numpy(), int(year), treatment, exempt
-            )
-        return join(parts)
+        return join([self._works(grid, firsts.index.to_numpy(), exempt) for grid in self.second_grids(firsts)])
+
+    def first_grids(self, bridges: NDArray) -> Iterator[Grid]:
+        return self._grids(bridges, np.arange(len(bridges)), -1, None)
+
+    def second_grids(self, firsts: pd.DataFrame) -> Iterator[Grid]:
+        bridges, treatments = firsts["bridge"].to_numpy(), len(self.problem.treatments)
+        keys = firsts["year"].to_numpy(np.int16) * treatments + firsts["treatment"].to_numpy(np.int16)
+        order = np.argsort(keys, kind="stable")
+        for places in np.split(order, segment_starts(keys[order]))[1:]:
+            year, done = divmod(int(keys[places[0]]), treatments)
+            if year < self.problem.years - 1:
+                yield from self._grids(bridges, places, year, done)
 
     def befores(self, fixed: pd.DataFrame, *, exempt: bool = False) -> pd.DataFrame:
         """The works that may come before these, each bridge's only one.
@@ -107,44 +134,38 @@ class Menu:
         """Whether enough years lie between works: frames row by row, or a frame and one row."""
         return begins(later) >= earlier["year"] + self._waits[earlier["treatment"], later["treatment"]]
 
-    def _begin_years(self, bridges: NDArray, first_year: int) -> NDArray:
-        return (
-            np.arange(first_year, self.problem.years)[:, None] - self.problem.instalments[bridges, None] + 1
+    def _grids(self, bridges: NDArray, places: NDArray, year: int, done: int | None) -> Iterator[Grid]:
+        low, high, others_from = (
+            self._limits[name][:, None].astype(np.float32) for name in ("lowest_from", "lowest_to", "others_from")
         )
-
-    def _options(
-        self, bridges: NDArray, parents: NDArray, year: int, done: int | None, exempt: bool
-    ) -> list[pd.DataFrame]:
-        parts, limits = [], self._limits
+        years = np.arange(year + 1, self.problem.years, dtype=np.int16)[:, None, None]
         for dynamics in self.dynamics:
-            own = np.flatnonzero(dynamics.counts[bridges])
-            for start in range(0, len(own), BRIDGES_AT_ONCE):
-                some = own[start : start + BRIDGES_AT_ONCE]
+            for some in batches(places[dynamics.counts[bridges[places]] > 0]):
                 which = bridges[some]
                 gain, treated, others = dynamics.prospects(which, year, done)
-                open_to = self._suits[which, None] & np.isfinite(treated)
-                if not exempt:
-                    open_to &= self.allowed[which, year + 1 :] & (gain > 1e-9)
-                    open_to &= (treated >= limits["lowest_from"] - 0.5) & (
-                        treated < limits["lowest_to"] + 0.5
-                    )
-                    open_to &= others >= limits["others_from"] - 0.5
-                    if done is not None:
-                        open_to &= self._begin_years(which, year + 1) >= year + self._waits[done]
-                row, later, treatment = np.nonzero(open_to)
-                bridge, treated, others = which[row], treated[open_to], others[open_to]
-                columns = {
-                    "bridge": bridge,
-                    "treatment": treatment,
-                    "year": year + 1 + later,
-                    "instalments": self.problem.instalments[bridge, treatment],
-                    "cost": self.problem.costs[bridge, treatment],
-                    "benefit": gain[open_to] * self._weight[bridge],
-                    "parent": parents[some][row],
-                    "lowest": np.minimum(treated, others),
-                    "fixes": (treated <= others) & (treated < limits["raises_to"][treatment]),
-                }
-                parts.append(
-                    pd.DataFrame({name: columns[name].astype(kind) for name, kind in COLUMNS.items()})
-                )
-        return parts
+                suitable = np.isfinite(treated) & np.ascontiguousarray(self._suits[which].T)
+                open_to = suitable & (gain > 1e-9) & (others >= others_from - 0.5)
+                open_to &= (treated >= low - 0.5) & (treated < high + 0.5)
+                open_to &= self.allowed[which, year + 1 :].transpose(1, 2, 0)
+                if done is not None:
+                    soonest = year + self._waits[done] + self.problem.instalments[which] - 1
+                    open_to &= years >= soonest.T.astype(np.int16, order="C")
+                gain *= self._weight[which]
+                yield Grid(some, which, year + 1, gain, suitable, open_to, treated, others)
+
+    def _works(self, grid: Grid, parents: NDArray, exempt: bool) -> pd.DataFrame:
+        row, later, treatment = np.nonzero((grid.suitable if exempt else grid.open).transpose(2, 0, 1))
+        cells = np.ravel_multi_index((later, treatment, row), grid.benefit.shape)
+        bridge, treated, others = grid.bridges[row], grid.treated_lowest.take(cells), grid.others_lowest.take(cells)
+        columns = {
+            "bridge": bridge,
+            "treatment": treatment,
+            "year": grid.first_year + later,
+            "instalments": self.problem.instalments[bridge, treatment],
+            "cost": self.problem.costs[bridge, treatment],
+            "benefit": grid.benefit.take(cells),
+            "parent": parents[grid.places][row],
+            "lowest": np.minimum(treated, others),
+            "fixes": (treated <= others) & (treated < self._limits["raises_to"][treatment]),
+        }
+        return pd.DataFrame({name: columns[name].astype(kind) for name, kind in COLUMNS.items()}, copy=False)

@@ -1,5 +1,6 @@
 """What comes before any strategy: committed projects, forced projects and the safety rule."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -60,9 +61,7 @@ def settle(menu: Menu, problem: Problem) -> Obligations:
     ledger, rules = Ledger(problem), [rule for rule in problem.rules if rule.kind != "forbidden"]
     _check(problem, rules)
     critical = critical_bridges(problem)
-    everything = menu.firsts(
-        np.array(sorted({*critical, *(rule.bridge for rule in rules)}), int), exempt=True
-    )
+    everything = menu.firsts(np.array(sorted({rule.bridge for rule in rules}), int), exempt=True)
     options = dict(list(everything.groupby("bridge")))
 
     fixed: dict[int, list[pd.DataFrame]] = {}
@@ -80,31 +79,58 @@ def settle(menu: Menu, problem: Problem) -> Obligations:
     choices = [_as_ruled(menu, problem, rule, options.get(rule.bridge, everything[:0])) for rule in undated]
     movable = join([_place(problem, ledger, rule, own) for rule, own in zip(undated, choices, strict=True)])
 
-    unfunded, series = [], dict(list(observed(problem).query("bridge in @critical").groupby("bridge")))
+    ruled: dict[int, list[Any]] = {}
+    for rule in rules:
+        ruled.setdefault(rule.bridge, []).append(rule.treatment)
+    parts = _parts(problem, critical)
+    cures = {bridge: _cures(problem, parts[bridge]) for bridge in critical}
+    plain = _cure_options(menu, {bridge: own for bridge, own in cures.items() if bridge not in ruled})
+    rows, places = list(plain.itertuples()), plain.groupby("bridge").indices
+    unfunded, booked = [], []
     for bridge in critical:
-        ruled = [rule.treatment for rule in rules if rule.bridge == bridge]
-        cured = not set(ruled).isdisjoint(_cures(problem, series[bridge], strict=False))
-        own = options.get(bridge, everything[:0])
-        if ruled:
-            own = _around(menu, fixed[bridge][0], cured) if len(fixed.get(bridge, [])) == 1 else own[:0]
-        suitable = own["treatment"].isin(_cures(problem, series[bridge]))
+        if bridge not in ruled:
+            if (place := next((each for each in places.get(bridge, []) if ledger.book(rows[each])), None)) is None:
+                unfunded.append(bridge)
+            else:
+                booked.append(place)
+            continue
+        cured = not set(ruled[bridge]).isdisjoint(_cures(problem, parts[bridge], strict=False))
+        own = _around(menu, fixed[bridge][0], cured) if len(fixed.get(bridge, [])) == 1 else everything[:0]
+        suitable = own["treatment"].isin(cures[bridge])
         work = _earliest(ledger, own[suitable & menu.allowed[bridge, own["year"], own["treatment"]]])
         if work is not None:
-            fixed.setdefault(bridge, []).append(work.assign(basis="safety"))
+            fixed[bridge].append(work.assign(basis="safety"))
         elif not cured:
             unfunded.append(bridge)
+    settled = join([*(w for works in fixed.values() for w in works), plain.iloc[booked].assign(basis="safety")])
 
     for work in movable.itertuples():
         ledger.release(work)
-    taken = [*fixed, *movable["bridge"]]
+    taken = [*settled["bridge"], *movable["bridge"]]
     free = (
         problem.bridges.index[~problem.bridges[["closed", "unrated"]].any(axis=1)]
         .difference(taken)
         .to_numpy()
     )
-    return Obligations(
-        join([w for works in fixed.values() for w in works]), movable, join(choices), free, unfunded, ledger
-    )
+    return Obligations(settled, movable, join(choices), free, unfunded, ledger)
+
+
+def _parts(problem: Problem, bridges: list[int]) -> dict[int, list[Any]]:
+    """The rated components of these bridges, as rows of `observed`."""
+    series, found = observed(problem), defaultdict(list)
+    for part in series[series["bridge"].isin(bridges)].dropna().itertuples(index=False):
+        found[part.bridge].append(part)
+    return found
+
+
+def _cure_options(menu: Menu, cures: dict[int, list[int]]) -> pd.DataFrame:
+    """The allowed first works with each bridge's curing treatments: earliest first, then cheapest."""
+    curing = np.zeros(menu.problem.costs.shape, bool)
+    for bridge, treatments in cures.items():
+        curing[bridge, treatments] = True
+    works = menu.firsts(np.array(sorted(cures), int), exempt=True)
+    bridge, year, treatment = (works[name].to_numpy() for name in ("bridge", "year", "treatment"))
+    return works[curing[bridge, treatment] & menu.allowed[bridge, year, treatment]].sort_values(["year", "cost"])
 
 
 def _around(menu: Menu, fixed: pd.DataFrame, cures: bool) -> pd.DataFrame:
@@ -195,10 +221,9 @@ def _earliest(ledger: Ledger, works: pd.DataFrame) -> pd.DataFrame | None:
     return None
 
 
-def _cures(problem: Problem, series: pd.DataFrame, *, strict: bool = True) -> list[int]:
+def _cures(problem: Problem, parts: list[Any], *, strict: bool = True) -> list[int]:
     """The treatments that lift every critical component; if `strict`, only the eligible ones, if any."""
     lifting, permitted = [], []
-    parts = list(series[["component", "rating", "critical"]].dropna().itertuples(index=False))
     for index, treatment in enumerate(problem.treatments):
         treated = [part for part in parts if part.component in treatment.components]
         others = [part for part in parts if part.component not in treatment.components]

@@ -6,17 +6,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from core.progress import Progress
-from planning.engine import greedy
+from core.progress import Progress, stage
+from planning.engine import greedy, listing
 from planning.engine.columns import Columns
 from planning.engine.diving import dive
 from planning.engine.ledger import Ledger
 from planning.engine.menu import Menu, join
 from planning.engine.obligations import Obligations
-from planning.engine.prices import find_prices
+from planning.engine.prices import find_prices, group_prices, respond
 from planning.engine.searching import search
 
 GOOD_GAP = 0.005
+LISTED_BRIDGES = 10_000
+"""Up to this many, every plan of every bridge is held at once."""
+MOST_SHORTLISTS = 3
 
 
 @dataclass(frozen=True)
@@ -29,36 +32,87 @@ class Optimum:
 
 
 def optimise(menu: Menu, obligations: Obligations, progress: Progress) -> Optimum:
-    progress(0, "Ranking year by year, for a start")
-    rankings = greedy.benefit_cost, greedy.worst_first
-    works = max((greedy.programme(menu, obligations, ranking) for ranking in rankings), key=_benefit)
-    progress(0.2, "Listing whole-life plans")
-    columns, settled = Columns(menu, obligations), _benefit(obligations.fixed)
-    if columns.heads.frame.empty:
-        return Optimum(works, settled, np.zeros((columns.bridges, menu.problem.years)))
-
-    def plans_of(programme: pd.DataFrame) -> NDArray:
-        return np.c_[np.arange(columns.bridges), *columns.locate(programme)]
-
-    def better(plans: NDArray | None) -> pd.DataFrame:
-        found = None if plans is None else _booked(columns, obligations, plans)
-        return works if found is None else max(works, found, key=_benefit)
-
-    start = plans_of(works)
-    prices = find_prices(
-        columns,
-        (start[:, 1], start[:, 2]),
-        lambda share: progress(0.4 + share / 2, "Pricing each year's money"),
-    )
-    progress(0.9, "Rounding to whole projects")
-    bound = prices.bound
-    works = better(dive(columns, prices, start))
-    if _benefit(works) < (1 - GOOD_GAP) * (bound + settled):
-        progress(0.95, "Closing the gap")
-        plans, bound = search(columns, prices, plans_of(works), GOOD_GAP)
-        works = better(plans)
+    method = _from_every_plan if len(menu.problem.bridges) <= LISTED_BRIDGES else _from_shortlists
+    works, bound, prices = method(menu, obligations, progress)
     # Rounding error aside, the bound is never below the benefit.
-    return Optimum(works, max(bound + settled, _benefit(works)), prices.by_group[obligations.ledger.group])
+    bound = max(bound + _benefit(obligations.fixed), _benefit(works))
+    return Optimum(works, bound, prices[obligations.ledger.group])
+
+
+Found = tuple[pd.DataFrame, float, NDArray]
+"""A programme, a bound on the benefit of all but the fixed works, and prices by group and year."""
+
+
+def _from_every_plan(menu: Menu, obligations: Obligations, progress: Progress) -> Found:
+    progress(0, "Ranking year by year, for a start")
+    works = greedy.programme(menu, obligations, greedy.benefit_cost, greedy.worst_first)
+    progress(0.2, "Listing whole-life plans")
+    columns = listing.every_plan(menu, obligations)
+    if columns.heads.frame.empty:
+        return works, 0, np.zeros((len(obligations.ledger.access), menu.problem.years))
+
+    start = _plans_of(columns, works)
+    prices = find_prices(columns, start, lambda share: progress(0.4 + share / 2, "Pricing each year's money"))
+    progress(0.9, "Rounding to whole projects")
+    works, bound = _better(works, columns, obligations, dive(columns, prices, start)), prices.bound
+    if not _is_close(works, bound, obligations):
+        progress(0.95, "Closing the gap")
+        plans, bound = search(columns, prices, _plans_of(columns, works), GOOD_GAP)
+        works = _better(works, columns, obligations, plans)
+    return works, bound, prices.by_group
+
+
+def _from_shortlists(menu: Menu, obligations: Obligations, progress: Progress) -> Found:
+    """Prices from a sample choose a shortlist, which gives better prices, and those another if need be.
+
+    Only the prices that chose a shortlist give a bound: at others, a plan that was left off may be better.
+    """
+    progress(0, "Pricing each year's money, on a sample")
+    ledger, works, bound = obligations.ledger, join([obligations.fixed, obligations.movable]), np.inf
+    guess = _sampled_prices(menu, obligations)
+    for attempt in range(MOST_SHORTLISTS):
+        part = stage(progress, 0.1 if attempt == 0 else 1 - 0.3**attempt, 1 - 0.3 ** (attempt + 1))
+        works, proven, guess = _from_shortlist(menu, obligations, works, guess, part)
+        if _is_close(works, bound := min(bound, proven), obligations):
+            break
+    return works, bound, group_prices(ledger.access, guess)
+
+
+def _sampled_prices(menu: Menu, obligations: Obligations) -> NDArray:
+    columns = listing.sample(menu, obligations)
+    if columns.heads.frame.empty:
+        return np.zeros(obligations.ledger.amounts.shape)
+    return find_prices(columns, _plans_of(columns, obligations.movable), lambda _: None).by_pot
+
+
+def _from_shortlist(
+    menu: Menu, obligations: Obligations, works: pd.DataFrame, guess: NDArray, progress: Progress
+) -> tuple[pd.DataFrame, float, NDArray]:
+    """The better programme, the bound at the prices `guess`, and better prices, both by pot and year."""
+    by_group = group_prices(obligations.ledger.access, guess)
+    columns = listing.shortlist(
+        menu, obligations, by_group, lambda share: progress(0.7 * share, "Weighing whole-life plans")
+    )
+    if columns.heads.frame.empty:
+        return works, 0, np.zeros_like(guess)
+    start = _plans_of(columns, obligations.movable)
+    prices = find_prices(columns, start, lambda share: progress(0.7 + share / 5, "Pricing each year's money"), guess)
+    progress(0.9, "Rounding to whole projects")
+    works = _better(works, columns, obligations, dive(columns, prices, start))
+    return works, respond(columns, guess)[1], prices.by_pot
+
+
+def _plans_of(columns: Columns, works: pd.DataFrame) -> NDArray:
+    return np.c_[np.arange(columns.bridges), *columns.locate(works)]
+
+
+def _better(works: pd.DataFrame, columns: Columns, obligations: Obligations, plans: NDArray | None) -> pd.DataFrame:
+    found = None if plans is None else _booked(columns, obligations, plans)
+    return works if found is None else max(works, found, key=_benefit)
+
+
+def _is_close(works: pd.DataFrame, bound: float, obligations: Obligations) -> bool:
+    return _benefit(works) >= (1 - GOOD_GAP) * (bound + _benefit(obligations.fixed))
 
 
 def _benefit(works: pd.DataFrame) -> float:

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from planning.engine.columns import Columns
+from planning.engine.columns import Choice, Columns, plan_keys
 from planning.engine.master import Master
 
 BLOCKS = 100
@@ -21,64 +20,66 @@ TOLERANCE = 2e-4
 
 @dataclass(frozen=True)
 class Prices:
-    """`by_group` [group, year] gave `bound`. `mixed` holds the (bridge, head, tail) of every plan that has
-    a share in the best fractional programme.
+    """`by_pot` [pot, year], which is `by_group` [group, year], gave `bound` over the plans that were
+    offered. `mixed` holds the (bridge, head, tail) of each that has a share in the best fractional programme.
     """
 
+    by_pot: NDArray
     by_group: NDArray
     bound: float
     mixed: NDArray
 
 
+def respond(columns: Columns, pot_prices: NDArray) -> tuple[Choice, float]:
+    """What the bridges choose at these prices, and the bound that follows."""
+    ledger = columns.ledger
+    by_group = group_prices(ledger.access, pot_prices)
+    choice = columns.best(by_group)
+    money = (pot_prices * ledger.amounts).sum() - (by_group * ledger.drawn.sum(1)).sum()
+    return choice, money + choice.surplus.sum()
+
+
 def find_prices(
-    columns: Columns, start: tuple[NDArray, NDArray], progress: Callable[[float], None]
+    columns: Columns, start: NDArray, progress: Callable[[float], None], guess: NDArray | None = None
 ) -> Prices:
-    """`start` is a feasible programme: a head and a tail for each bridge."""
+    """`start` is a feasible programme: a (bridge, head, tail) for each bridge. `guess` is by pot and year."""
     ledger, blocks = columns.ledger, min(BLOCKS, columns.bridges)
-    block = np.empty(columns.bridges, int)
+    block = np.empty(columns.bridges, np.int32)
     block[np.argsort(ledger.problem.bridges["area_m2"].to_numpy(), kind="stable")] = (
         np.arange(columns.bridges) % blocks
     )
-    members = sparse.csr_array((np.ones(columns.bridges), (block, np.arange(columns.bridges))))
-    first_benefit = columns.describe(*start)[0].sum()
-    master = Master(ledger, blocks, (first_benefit or columns.heads.benefit.max()) / 1000)
-    proposals = []
+    first_benefit = columns.describe(start[:, 1], start[:, 2])[0].sum()
+    pot_prices, size = guess, first_benefit or columns.heads.benefit.max()
+    if pot_prices is None:
+        pot_prices = np.full(ledger.amounts.shape, first_benefit / max(ledger.amounts.sum(), 1) / 2)
+    else:
+        size = max(size, respond(columns, pot_prices)[1])
+    master, proposals = Master(ledger, blocks, size / 1000), []
 
     def propose(head: NDArray, tail: NDArray) -> None:
-        benefit, spending = columns.describe(head, tail)
-        master.add(members @ benefit, members @ spending, np.arange(blocks))
+        master.add(*columns.totals(head, tail, block, blocks), np.arange(blocks))
         proposals.append((head, tail))
 
-    propose(*start)
-    pot_prices = np.full(ledger.amounts.shape, first_benefit / max(ledger.amounts.sum(), 1) / 2)
+    propose(start[:, 1], start[:, 2])
     bound, best_prices = np.inf, pot_prices
     for round_number in range(ROUNDS):
         progress(round_number / ROUNDS)
-        by_group = group_prices(ledger.access, pot_prices)
-        choice = columns.best(by_group)
-        total = (
-            (pot_prices * ledger.amounts).sum()
-            - (by_group * ledger.drawn.sum(1)).sum()
-            + choice.surplus.sum()
-        )
+        choice, total = respond(columns, pot_prices)
         if total < bound:
             bound, best_prices = total, pot_prices
         propose(choice.head, choice.tail)
         if not master.solve():
-            return Prices(
-                group_prices(ledger.access, best_prices), bound, np.c_[np.arange(columns.bridges), *start]
-            )
+            return Prices(best_prices, group_prices(ledger.access, best_prices), bound, start)
         if bound - master.benefit <= TOLERANCE * abs(bound):
             break
         # The master's prices swing wildly at first; staying near the best so far saves many rounds.
         pot_prices = (best_prices + master.pot_prices.reshape(best_prices.shape)) / 2
 
     shares = master.values.reshape(len(proposals), blocks)
-    mixed = [
-        np.c_[np.arange(columns.bridges), *plans][share[block] > 1e-9]
-        for plans, share in zip(proposals, shares, strict=True)
-    ]
-    return Prices(group_prices(ledger.access, best_prices), bound, np.unique(np.concatenate(mixed), axis=0))
+    used = [np.flatnonzero(share[block] > 1e-9) for share in shares]
+    mixed = np.concatenate([np.c_[own, head[own], tail[own]] for own, (head, tail) in zip(used, proposals, strict=True)])
+    mixed = mixed[np.unique(plan_keys(mixed), return_index=True)[1]]
+    return Prices(best_prices, group_prices(ledger.access, best_prices), bound, mixed[np.lexsort(mixed.T[::-1])])
 
 
 def group_prices(access: NDArray, pot_prices: NDArray) -> NDArray:

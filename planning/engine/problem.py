@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from assets.scale import Scale
+from planning.engine.segments import ranges
 
 MOST_INSTALMENTS = 5
 REST_YEARS = 5
@@ -138,6 +139,16 @@ class Problem:
         if not isinstance(amounts, tuple):
             amounts = (work.cost * self.inflation[year] / work.instalments for year in years)
         return [(year, math.ceil(amount - 1e-4)) for year, amount in zip(years, amounts, strict=True)]
+
+    def schedule(self, works: pd.DataFrame) -> tuple[NDArray, NDArray, NDArray]:
+        """The `payments` of a whole frame, in order: the position of each one's work, its year and dollars."""
+        counts = works["instalments"].to_numpy(int)
+        rows, years = np.arange(len(works)).repeat(counts), ranges(works["year"].to_numpy(int) - counts + 1, counts)
+        amounts = works["cost"].to_numpy()[rows] * self.inflation[years] / counts[rows]
+        if "stated" in works:
+            stated = works["stated"].notna().to_numpy()
+            amounts[stated[rows]] = [amount for own in works["stated"][stated] for amount in own]
+        return rows, years, np.ceil(amounts - 1e-4).astype(np.int64)
 
     def suits(self, treatment: Treatment) -> NDArray[np.bool_]:
         """By bridge, whether the treatment is for its kind of structure."""
