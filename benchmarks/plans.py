@@ -22,7 +22,7 @@ import numpy as np
 import pandas as pd
 from django.core.management import call_command
 
-from planning.engine.columns import Columns
+from planning.engine.listing import every_plan
 from planning.engine.master import Master
 from planning.engine.menu import Menu
 from planning.engine.obligations import settle
@@ -71,10 +71,10 @@ def compare(name: str, rate: float) -> str:
 
 
 def repeated(problem: Problem, times: int) -> Problem:
-    """Copies of every bridge, each a little different in size, with as many times the money."""
+    """Copies of every bridge, each a little different in size and importance, with as many times the money."""
     count = len(problem.bridges)
     bridges = pd.concat([problem.bridges] * times, ignore_index=True)
-    bridges["area_m2"] *= np.random.default_rng(0).uniform(0.9, 1.1, len(bridges))
+    bridges[["area_m2", "importance"]] *= np.random.default_rng(0).uniform(0.9, 1.1, (len(bridges), 2))
     (stock,) = problem.stocks
     copies = [stock.series.assign(bridge=stock.series["bridge"] + copy * count) for copy in range(times)]
     stock = replace(
@@ -97,7 +97,7 @@ def timed_solve(problem: Problem) -> tuple[float, float, float]:
 def whole(problem: Problem) -> str:
     """The same plans and budgets as one integer programme, with a variable for each plan."""
     start, menu = time.perf_counter(), Menu(problem)
-    columns = Columns(menu, settle(menu, problem))
+    columns = every_plan(menu, settle(menu, problem))
     heads, tails, idle = len(columns.heads.cost), len(columns.tails.cost), columns.bridges
     head = np.r_[np.full(idle, -1), np.arange(heads), columns.tail_parent]
     benefit, spending = columns.describe(head, np.r_[np.full(idle + heads, -1), np.arange(tails)])

@@ -73,7 +73,9 @@ class Works:
 class Columns:
     """The heads of one bridge are adjacent, and so are the tails of one head, which is their `parent`."""
 
-    def __init__(self, obligations: Obligations, slots: Slots, heads: pd.DataFrame, tails: pd.DataFrame) -> None:
+    def __init__(
+        self, obligations: Obligations, slots: Slots, heads: pd.DataFrame, tails: pd.DataFrame
+    ) -> None:
         self.ledger, self.usage = obligations.ledger, slots.usage
         self.bridges = len(self.ledger.problem.bridges)
         self.required = np.isin(np.arange(self.bridges), obligations.movable["bridge"])
@@ -119,14 +121,18 @@ class Columns:
         """The benefit of these plans, and their spending, [plan, group × year]."""
         return self.totals(head, tail, np.arange(len(head)), len(head))
 
-    def totals(self, head: NDArray, tail: NDArray, rows: NDArray, count: int) -> tuple[NDArray, sparse.csr_array]:
+    def totals(
+        self, head: NDArray, tail: NDArray, rows: NDArray, count: int
+    ) -> tuple[NDArray, sparse.csr_array]:
         """As `describe`, with each plan added to its one of `count` rows."""
         benefit, spending = np.zeros(count), sparse.csr_array((count, self.usage.shape[1]))
         for works, index in (self.heads, head), (self.tails, tail):
             plans = np.flatnonzero(index >= 0)
             own = index[plans]
             benefit += np.bincount(rows[plans], works.benefit[own], count)
-            costs = sparse.coo_array((works.cost[own], (rows[plans], works.slot[own])), (count, self.usage.shape[0]))
+            costs = sparse.coo_array(
+                (works.cost[own], (rows[plans], works.slot[own])), (count, self.usage.shape[0])
+            )
             spending += costs.tocsr() @ self.usage
         return benefit, spending
 

@@ -6,6 +6,7 @@ and the gains of successive works add up exactly to their gain over doing nothin
 worked out only for each *kind* of component in each state today, and a bridge's are a mix of those.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from scipy import sparse
 
 from forecasting.engine.work import lift
 from planning.engine.problem import Problem, Stock, Treatment
-from planning.engine.segments import ranges
+from planning.engine.segments import ranges, segment_starts
 from planning.engine.worth import utility
 
 Protection = tuple[float, int]
@@ -22,19 +23,19 @@ UNPROTECTED: Protection = (0.0, 0)
 KIND = ["component", "curve", "new_curve", "slows", "slowed_until"]
 
 
-def by_curve(chances: NDArray, curves: NDArray, tables: NDArray) -> NDArray:
+def _by_curve(chances: NDArray, curves: NDArray, tables: NDArray) -> NDArray:
     """chances[i] @ tables[curves[i]] for every i, without a copy of the table for each."""
-    result = np.empty((len(chances), tables.shape[-1]), np.result_type(chances, tables))
-    order = np.argsort(curves, kind="stable")
-    for rows in np.split(order, np.flatnonzero(np.diff(curves[order])) + 1):
-        if len(rows):
-            result[rows] = chances[rows] @ tables[curves[rows[0]]]
-    return result
+    order = np.argsort(curves.astype(np.min_scalar_type(len(tables))), kind="stable")
+    ordered, places = chances.take(order, 0), np.empty_like(order)
+    for start, end in pairwise([*segment_starts(curves[order]).tolist(), len(order)]):
+        ordered[start:end] = ordered[start:end] @ tables[curves[order[start]]]
+    places[order] = np.arange(len(order))
+    return ordered.take(places, 0)
 
 
 def decay(chances: NDArray, curves: NDArray, stock: Stock, slows: NDArray) -> NDArray:
     """[series, state] a year later, with the share `slows` of each series' decay held back."""
-    return chances + (1 - slows[:, None]) * (by_curve(chances, curves, stock.curves) - chances)
+    return chances + (1 - slows[:, None]) * (_by_curve(chances, curves, stock.curves) - chances)
 
 
 def treat(chances: NDArray, treatment: Treatment, stock: Stock) -> NDArray:
@@ -93,14 +94,19 @@ class Dynamics:
         gains, ratings = self._by_kind(np.flatnonzero(present), year, done)
 
         first_column = (present.cumsum(dtype=np.int32) - 1)[self._kind[rows]] * states
-        mix = self.stock.chances[rows].ravel(), np.add.outer(first_column, np.arange(states, dtype=np.int32)).ravel()
+        mix = (
+            self.stock.chances[rows].ravel(),
+            np.add.outer(first_column, np.arange(states, dtype=np.int32)).ravel(),
+        )
         ends = np.arange(len(rows) + 1, dtype=np.int32) * states
         by_series = sparse.csr_array((*mix, ends), (len(rows), len(gains)))
         by_bridge = sparse.csr_array((*mix, ends[np.r_[0, counts.cumsum()]]), (len(bridges), len(gains)))
         gain = np.divide((by_bridge @ gains).T, counts, order="C")
 
         rating = np.full((len(self._treats), len(bridges), later), np.inf, np.float32)
-        rating[self._component[self._kind[rows]], np.arange(len(bridges)).repeat(counts)] = by_series @ ratings
+        rating[self._component[self._kind[rows]], np.arange(len(bridges)).repeat(counts)] = (
+            by_series @ ratings
+        )
         rating = np.ascontiguousarray(rating.transpose(0, 2, 1))
         lowest = np.full((2, later, treatments, len(bridges)), np.inf, np.float32)
         for (component, treatment), treated in np.ndenumerate(self._treats):

@@ -20,9 +20,13 @@ Ranking = Callable[[pd.DataFrame, Ledger], list[int]]
 
 def programme(menu: Menu, obligations: Obligations, *rankings: Ranking) -> pd.DataFrame:
     """All its works, the obligations included: the best of the rankings, spending eagerly or patiently."""
-    works = join([menu.firsts(obligations.free), menu.beside(obligations.fixed), menu.seconds(obligations.movable)])
+    works = join(
+        [menu.firsts(obligations.free), menu.beside(obligations.fixed), menu.seconds(obligations.movable)]
+    )
     tried = (
-        _year_by_year(menu, obligations, ranking, works, patient) for ranking in rankings for patient in (False, True)
+        _year_by_year(menu, obligations, ranking, works, patient)
+        for ranking in rankings
+        for patient in (False, True)
     )
     return max(tried, key=lambda works: works["benefit"].sum())
 

@@ -97,14 +97,18 @@ def _least_losing(
     tails = slots.affordable(menu.seconds(heads))
     parent = tails["parent"].to_numpy()
     loss = (most - own)[kept][parent] - Works(tails, slots).surplus(slot_prices)
-    return heads, tails.iloc[_least(loss / size[kept][parent], TAILS_A_BRIDGE * len(bridges), segment_starts(parent))]
+    return heads, tails.iloc[
+        _least(loss / size[kept][parent], TAILS_A_BRIDGE * len(bridges), segment_starts(parent))
+    ]
 
 
 def _best_tail(menu: Menu, slots: Slots, slot_prices: NDArray, heads: pd.DataFrame) -> NDArray:
     """The surplus of the best work after each head, or 0, without listing any."""
     problem, best = menu.problem, np.zeros(len(heads))
     for grid in menu.second_grids(heads):
-        cost, instalments = (np.ascontiguousarray(each[grid.bridges].T) for each in (problem.costs, problem.instalments))
+        cost, instalments = (
+            np.ascontiguousarray(each[grid.bridges].T) for each in (problem.costs, problem.instalments)
+        )
         slot = slots.at(grid.bridges, instalments, np.arange(grid.first_year, problem.years)[:, None, None])
         surplus = grid.benefit - slot_prices.take(slot) * cost
         surplus *= grid.open & (cost <= slots.dearest.take(slot))

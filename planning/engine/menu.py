@@ -93,7 +93,9 @@ class Menu:
 
     def seconds(self, firsts: pd.DataFrame, *, exempt: bool = False) -> pd.DataFrame:
         """The works that may follow these. Those of one parent are adjacent."""
-        return join([self._works(grid, firsts.index.to_numpy(), exempt) for grid in self.second_grids(firsts)])
+        return join(
+            [self._works(grid, firsts.index.to_numpy(), exempt) for grid in self.second_grids(firsts)]
+        )
 
     def first_grids(self, bridges: NDArray) -> Iterator[Grid]:
         return self._grids(bridges, np.arange(len(bridges)), -1, None)
@@ -131,12 +133,13 @@ class Menu:
         return join([self.seconds(once), self.befores(ruled)])
 
     def are_spaced(self, earlier: Any, later: Any) -> Any:
-        """Whether enough years lie between works: frames row by row, or a frame and one row."""
+        """Whether enough years lie between the works of two frames, row by row."""
         return begins(later) >= earlier["year"] + self._waits[earlier["treatment"], later["treatment"]]
 
     def _grids(self, bridges: NDArray, places: NDArray, year: int, done: int | None) -> Iterator[Grid]:
         low, high, others_from = (
-            self._limits[name][:, None].astype(np.float32) for name in ("lowest_from", "lowest_to", "others_from")
+            self._limits[name][:, None].astype(np.float32)
+            for name in ("lowest_from", "lowest_to", "others_from")
         )
         years = np.arange(year + 1, self.problem.years, dtype=np.int16)[:, None, None]
         for dynamics in self.dynamics:
@@ -156,7 +159,11 @@ class Menu:
     def _works(self, grid: Grid, parents: NDArray, exempt: bool) -> pd.DataFrame:
         row, later, treatment = np.nonzero((grid.suitable if exempt else grid.open).transpose(2, 0, 1))
         cells = np.ravel_multi_index((later, treatment, row), grid.benefit.shape)
-        bridge, treated, others = grid.bridges[row], grid.treated_lowest.take(cells), grid.others_lowest.take(cells)
+        bridge, treated, others = (
+            grid.bridges[row],
+            grid.treated_lowest.take(cells),
+            grid.others_lowest.take(cells),
+        )
         columns = {
             "bridge": bridge,
             "treatment": treatment,

@@ -1,6 +1,6 @@
 """What comes before any strategy: committed projects, forced projects and the safety rule."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 
 from core.errors import Refused
 from planning.engine.ledger import Ledger
-from planning.engine.menu import Menu, join
+from planning.engine.menu import COLUMNS, Menu, join
 from planning.engine.problem import Problem, Rule
+
+AT_ONCE = 2000
 
 
 @dataclass(frozen=True)
@@ -60,59 +62,101 @@ def settle(menu: Menu, problem: Problem) -> Obligations:
     """Raises Refused, naming the conflict, if the committed and forced projects cannot all be done."""
     ledger, rules = Ledger(problem), [rule for rule in problem.rules if rule.kind != "forbidden"]
     _check(problem, rules)
-    critical = critical_bridges(problem)
-    everything = menu.firsts(np.array(sorted({rule.bridge for rule in rules}), int), exempt=True)
-    options = dict(list(everything.groupby("bridge")))
-
-    fixed: dict[int, list[pd.DataFrame]] = {}
-    dated = [rule for rule in rules if rule.year is not None]
-    for rule in sorted(dated, key=lambda rule: (rule.year, rule.kind)):
-        earlier = fixed.setdefault(rule.bridge, [])
-        possible = options.get(rule.bridge, everything[:0])
-        if earlier:
-            possible = menu.seconds(earlier[0], exempt=True)
-        earlier.append(_place(problem, ledger, rule, _as_ruled(menu, problem, rule, possible)))
+    counts = Counter(rule.bridge for rule in rules)
+    dated = sorted((rule for rule in rules if rule.year is not None), key=lambda rule: (rule.year, rule.kind))
+    lone, others = list[Rule](), list[Rule]()
+    for rule in dated:
+        is_lone = rule.kind == "committed" and rule.treatment is not None and counts[rule.bridge] == 1
+        (lone if is_lone else others).append(rule)
+    parts = [_commit(menu, ledger, lone[start : start + AT_ONCE]) for start in range(0, len(lone), AT_ONCE)]
+    fixed = join([*parts, _one_by_one(menu, ledger, others)])
 
     undated = sorted(
         (rule for rule in rules if rule.year is None), key=lambda r: -problem.costs[r.bridge, r.treatment]
     )
-    choices = [_as_ruled(menu, problem, rule, options.get(rule.bridge, everything[:0])) for rule in undated]
+    options = _options(menu, undated)
+    choices = [_as_ruled(menu, problem, rule, options[rule.bridge]) for rule in undated]
     movable = join([_place(problem, ledger, rule, own) for rule, own in zip(undated, choices, strict=True)])
 
-    ruled: dict[int, list[Any]] = {}
-    for rule in rules:
-        ruled.setdefault(rule.bridge, []).append(rule.treatment)
-    parts = _parts(problem, critical)
-    cures = {bridge: _cures(problem, parts[bridge]) for bridge in critical}
-    plain = _cure_options(menu, {bridge: own for bridge, own in cures.items() if bridge not in ruled})
-    rows, places = list(plain.itertuples()), plain.groupby("bridge").indices
-    unfunded, booked = [], []
-    for bridge in critical:
-        if bridge not in ruled:
-            if (place := next((each for each in places.get(bridge, []) if ledger.book(rows[each])), None)) is None:
-                unfunded.append(bridge)
-            else:
-                booked.append(place)
-            continue
-        cured = not set(ruled[bridge]).isdisjoint(_cures(problem, parts[bridge], strict=False))
-        own = _around(menu, fixed[bridge][0], cured) if len(fixed.get(bridge, [])) == 1 else everything[:0]
-        suitable = own["treatment"].isin(cures[bridge])
-        work = _earliest(ledger, own[suitable & menu.allowed[bridge, own["year"], own["treatment"]]])
-        if work is not None:
-            fixed[bridge].append(work.assign(basis="safety"))
-        elif not cured:
-            unfunded.append(bridge)
-    settled = join([*(w for works in fixed.values() for w in works), plain.iloc[booked].assign(basis="safety")])
-
+    cures, unfunded = _make_safe(menu, ledger, rules, fixed)
+    fixed = join([fixed, cures])
     for work in movable.itertuples():
         ledger.release(work)
-    taken = [*settled["bridge"], *movable["bridge"]]
     free = (
         problem.bridges.index[~problem.bridges[["closed", "unrated"]].any(axis=1)]
-        .difference(taken)
+        .difference([*fixed["bridge"], *movable["bridge"]])
         .to_numpy()
     )
-    return Obligations(settled, movable, join(choices), free, unfunded, ledger)
+    return Obligations(fixed, movable, join(choices), free, unfunded, ledger)
+
+
+def _options(menu: Menu, rules: list[Rule]) -> dict[int, pd.DataFrame]:
+    """By bridge, every first work that suits it."""
+    works = menu.firsts(np.array(sorted({rule.bridge for rule in rules}), int), exempt=True)
+    return defaultdict(lambda: works[:0], list(works.groupby("bridge")))
+
+
+def _one_by_one(menu: Menu, ledger: Ledger, rules: list[Rule]) -> pd.DataFrame:
+    """Book the projects of these rules, which are in order of year."""
+    options, fixed = _options(menu, rules), defaultdict[int, list[pd.DataFrame]](list)
+    for rule in rules:
+        earlier = fixed[rule.bridge]
+        possible = menu.seconds(earlier[0], exempt=True) if earlier else options[rule.bridge]
+        earlier.append(_place(menu.problem, ledger, rule, _as_ruled(menu, menu.problem, rule, possible)))
+    return join([work for works in fixed.values() for work in works])
+
+
+def _commit(menu: Menu, ledger: Ledger, rules: list[Rule]) -> pd.DataFrame:
+    """Book together projects that are each their bridge's only one, or else find the one at fault."""
+    wanted = pd.DataFrame(
+        [(rule.bridge, rule.treatment, rule.year, _stated(rule) or None) for rule in rules],
+        columns=["bridge", "treatment", "year", "stated"],
+    )
+    works = menu.firsts(wanted["bridge"].to_numpy(), exempt=True).merge(wanted)
+    usual = works["instalments"].clip(upper=works["year"] + 1)
+    instalments = works["stated"].map(len, na_action="ignore").astype(float).fillna(usual)
+    works = works.assign(basis="committed", instalments=instalments).astype(COLUMNS)
+    return works if len(works) == len(rules) and ledger.book_all(works) else _one_by_one(menu, ledger, rules)
+
+
+def _make_safe(
+    menu: Menu, ledger: Ledger, rules: list[Rule], fixed: pd.DataFrame
+) -> tuple[pd.DataFrame, list[int]]:
+    """Book the earliest cure that fits, and of those the cheapest, for each critical bridge in turn.
+
+    Returns the cures, and the bridges left without one.
+    """
+    problem, critical = menu.problem, critical_bridges(menu.problem)
+    parts, curing = _parts(problem, critical), np.zeros(problem.costs.shape, bool)
+    for bridge in critical:
+        curing[bridge, _cures(problem, parts[bridge])] = True
+    cured = {
+        rule.bridge
+        for rule in rules
+        if rule.bridge in parts and rule.treatment in _cures(problem, parts[rule.bridge], strict=False)
+    }
+
+    # Beside one fixed work, a cure could go before it, or after it unless that cures too.
+    once = fixed[fixed["bridge"].isin(critical)].drop_duplicates("bridge", keep=False)
+    after = menu.seconds(once[~once["bridge"].isin(cured)], exempt=True)
+    after = after[menu.are_spaced(once.loc[after["parent"]].set_axis(after.index), after)]
+    unruled = np.array(sorted({*critical} - {rule.bridge for rule in rules}), int)
+    works = join([menu.firsts(unruled, exempt=True), menu.befores(once, exempt=True), after])
+    owner, year, treatment = (works[name].to_numpy() for name in ("bridge", "year", "treatment"))
+    works = works[curing[owner, treatment] & menu.allowed[owner, year, treatment]].sort_values(
+        ["year", "cost"]
+    )
+
+    rows, places = list(works.itertuples()), works.groupby("bridge").indices
+    booked, unfunded = [], []
+    for bridge in critical:
+        if (
+            place := next((each for each in places.get(bridge, []) if ledger.book(rows[each])), None)
+        ) is not None:
+            booked.append(place)
+        elif bridge not in cured:
+            unfunded.append(bridge)
+    return works.iloc[booked].assign(basis="safety"), unfunded
 
 
 def _parts(problem: Problem, bridges: list[int]) -> dict[int, list[Any]]:
@@ -121,22 +165,6 @@ def _parts(problem: Problem, bridges: list[int]) -> dict[int, list[Any]]:
     for part in series[series["bridge"].isin(bridges)].dropna().itertuples(index=False):
         found[part.bridge].append(part)
     return found
-
-
-def _cure_options(menu: Menu, cures: dict[int, list[int]]) -> pd.DataFrame:
-    """The allowed first works with each bridge's curing treatments: earliest first, then cheapest."""
-    curing = np.zeros(menu.problem.costs.shape, bool)
-    for bridge, treatments in cures.items():
-        curing[bridge, treatments] = True
-    works = menu.firsts(np.array(sorted(cures), int), exempt=True)
-    bridge, year, treatment = (works[name].to_numpy() for name in ("bridge", "year", "treatment"))
-    return works[curing[bridge, treatment] & menu.allowed[bridge, year, treatment]].sort_values(["year", "cost"])
-
-
-def _around(menu: Menu, fixed: pd.DataFrame, cures: bool) -> pd.DataFrame:
-    """Where a cure could go beside one fixed work: before it, or after it unless that `cures` too."""
-    after = menu.seconds(fixed[: 0 if cures else 1], exempt=True)
-    return join([menu.befores(fixed, exempt=True), after[menu.are_spaced(fixed.iloc[0], after)]])
 
 
 def describe(problem: Problem, rule: Rule) -> str:
@@ -195,9 +223,14 @@ def _as_ruled(menu: Menu, problem: Problem, rule: Rule, possible: pd.DataFrame) 
             )
         return works
     assert rule.year is not None
-    if stated := rule.payments[-rule.year - 1 :]:
+    if stated := _stated(rule):
         return works.assign(instalments=np.int8(len(stated)), stated=[stated] * len(works))
     return works.assign(instalments=works["instalments"].clip(upper=rule.year + 1))
+
+
+def _stated(rule: Rule) -> tuple[float, ...]:
+    """The payments that fall within the plan's years."""
+    return rule.payments[-(rule.year or 0) - 1 :]
 
 
 def _place(problem: Problem, ledger: Ledger, rule: Rule, works: pd.DataFrame) -> pd.DataFrame:

@@ -96,7 +96,9 @@ def _from_shortlist(
     if columns.heads.frame.empty:
         return works, 0, np.zeros_like(guess)
     start = _plans_of(columns, obligations.movable)
-    prices = find_prices(columns, start, lambda share: progress(0.7 + share / 5, "Pricing each year's money"), guess)
+    prices = find_prices(
+        columns, start, lambda share: progress(0.7 + share / 5, "Pricing each year's money"), guess
+    )
     progress(0.9, "Rounding to whole projects")
     works = _better(works, columns, obligations, dive(columns, prices, start))
     return works, respond(columns, guess)[1], prices.by_pot
@@ -106,7 +108,9 @@ def _plans_of(columns: Columns, works: pd.DataFrame) -> NDArray:
     return np.c_[np.arange(columns.bridges), *columns.locate(works)]
 
 
-def _better(works: pd.DataFrame, columns: Columns, obligations: Obligations, plans: NDArray | None) -> pd.DataFrame:
+def _better(
+    works: pd.DataFrame, columns: Columns, obligations: Obligations, plans: NDArray | None
+) -> pd.DataFrame:
     found = None if plans is None else _booked(columns, obligations, plans)
     return works if found is None else max(works, found, key=_benefit)
 

@@ -1,6 +1,6 @@
 """The condition of the network under a programme, by rolling every component through its works."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from forecasting.network import bridge_shares
 from planning.engine.dynamics import decay, treat
+from planning.engine.menu import batches
 from planning.engine.problem import Problem, Stock
 
 FASTER, SLOWER = 1.5, 1 / 1.5
@@ -26,34 +27,40 @@ class Outcome:
 
 def simulate(problem: Problem, works: pd.DataFrame) -> Outcome:
     shares = np.zeros((len(problem.bridges), problem.years, 3), np.float32)
+    done = np.full(shares.shape[:2], -1, np.int8)
+    done[works["bridge"], works["year"]] = works["treatment"]
     ratings = []
     for stock in problem.stocks:
-        classes, means = _roll(problem, stock, works)
         owners = stock.series["bridge"]
-        shares[owners.unique()] = bridge_shares(classes, owners, stock.dependence)
-        ratings.append(pd.DataFrame(means, pd.MultiIndex.from_frame(stock.series[["bridge", "component"]])))
+        means = np.empty((len(owners), problem.years), np.float32)
+        for bridges in batches(owners.unique()):
+            rows = slice(*owners.searchsorted([bridges[0], bridges[-1] + 1]))
+            part = replace(stock, series=stock.series.iloc[rows], chances=stock.chances[rows])
+            classes, means[rows] = _roll(problem, part, done)
+            shares[bridges] = bridge_shares(classes, owners.iloc[rows], stock.dependence)
+        index = pd.MultiIndex.from_frame(stock.series[["bridge", "component"]])
+        ratings.append(pd.DataFrame(means, index, copy=False))
     return Outcome(shares, pd.concat(ratings))
 
 
-def _roll(problem: Problem, stock: Stock, works: pd.DataFrame) -> tuple[NDArray, NDArray]:
-    series = stock.series
+def _roll(problem: Problem, stock: Stock, done: NDArray) -> tuple[NDArray, NDArray]:
+    """Classes, [series, year, 3], and expected ratings. `done` [bridge, year] is a treatment or -1."""
+    series, scale = stock.series, stock.scale
     chances, curves = stock.chances.astype(float), series["curve"].to_numpy(int, copy=True)
     slows, slowed_until = (series[name].to_numpy(copy=True) for name in ("slows", "slowed_until"))
-    classes, means = [], []
-    for year in range(problem.years):
+    treated = [series["component"].isin(each.components).to_numpy() for each in problem.treatments]
+    figures = np.c_[scale.shares(np.eye(scale.size)), scale.grid]
+    found = np.empty((len(series), problem.years, 4), np.float32)
+    for year, works in enumerate(done[series["bridge"]].T.copy()):
         chances = decay(chances, curves, stock, slows * (year <= slowed_until))
-        for index, own in works[works["year"] == year].groupby("treatment"):
-            treatment = problem.treatments[index]
-            rows = (
-                series["bridge"].isin(own["bridge"]) & series["component"].isin(treatment.components)
-            ).to_numpy()
+        for index, treatment in enumerate(problem.treatments):
+            rows = np.flatnonzero((works == index) & treated[index])
             chances[rows] = treat(chances[rows], treatment, stock)
             slows[rows], slowed_until[rows] = treatment.slows, year + treatment.slows_years
             if treatment.renews:
                 curves[rows] = series["new_curve"].to_numpy()[rows]
-        classes.append(stock.scale.shares(chances).astype(np.float32))
-        means.append((chances @ stock.scale.grid).astype(np.float32))
-    return np.stack(classes, axis=1), np.stack(means, axis=1)
+        found[:, year] = chances @ figures
+    return found[..., :3], found[..., 3]
 
 
 def measures(problem: Problem) -> dict[str, NDArray]:
@@ -65,7 +72,7 @@ def measures(problem: Problem) -> dict[str, NDArray]:
 
 def percentages(problem: Problem, outcome: Outcome) -> dict[str, NDArray]:
     """By measure, [year, 3]."""
-    return {name: np.tensordot(weight, outcome.shares, 1) for name, weight in measures(problem).items()}
+    return {name: _total(weight, outcome.shares) for name, weight in measures(problem).items()}
 
 
 def bands(
@@ -81,8 +88,7 @@ def bands(
     result = {}
     for name, weight in measures(problem).items():
         shared = (
-            Z90**2 * np.tensordot(weight**2, outcome.shares * (1 - outcome.shares), 1).clip(0)
-            + tested_error_pct**2
+            Z90**2 * _total(weight**2, outcome.shares * (1 - outcome.shares)).clip(0) + tested_error_pct**2
         )
         shifts = np.stack([each[name] - central[name] for each in paced])
         below, above = (
@@ -106,4 +112,9 @@ def backlog(problem: Problem, outcome: Outcome) -> NDArray:
         )
         able = covers & (treatment.raises_to >= 5) & problem.suits(treatment)
         cheapest[able] = np.minimum(cheapest, problem.costs[:, index])[able]
-    return np.where(np.isfinite(cheapest), cheapest, 0) @ outcome.shares[..., 2]
+    return _total(np.where(np.isfinite(cheapest), cheapest, 0), outcome.shares[..., 2])
+
+
+def _total(weight: NDArray, by_bridge: NDArray) -> NDArray:
+    """In double precision, without a copy in it."""
+    return np.einsum("i,i...", weight, by_bridge)

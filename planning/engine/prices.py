@@ -77,9 +77,13 @@ def find_prices(
 
     shares = master.values.reshape(len(proposals), blocks)
     used = [np.flatnonzero(share[block] > 1e-9) for share in shares]
-    mixed = np.concatenate([np.c_[own, head[own], tail[own]] for own, (head, tail) in zip(used, proposals, strict=True)])
+    mixed = np.concatenate(
+        [np.c_[own, head[own], tail[own]] for own, (head, tail) in zip(used, proposals, strict=True)]
+    )
     mixed = mixed[np.unique(plan_keys(mixed), return_index=True)[1]]
-    return Prices(best_prices, group_prices(ledger.access, best_prices), bound, mixed[np.lexsort(mixed.T[::-1])])
+    return Prices(
+        best_prices, group_prices(ledger.access, best_prices), bound, mixed[np.lexsort(mixed.T[::-1])]
+    )
 
 
 def group_prices(access: NDArray, pot_prices: NDArray) -> NDArray:

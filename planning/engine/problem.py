@@ -141,9 +141,12 @@ class Problem:
         return [(year, math.ceil(amount - 1e-4)) for year, amount in zip(years, amounts, strict=True)]
 
     def schedule(self, works: pd.DataFrame) -> tuple[NDArray, NDArray, NDArray]:
-        """The `payments` of a whole frame, in order: the position of each one's work, its year and dollars."""
+        """A frame's `payments`, in order: the position of the work, the year and the dollars."""
         counts = works["instalments"].to_numpy(int)
-        rows, years = np.arange(len(works)).repeat(counts), ranges(works["year"].to_numpy(int) - counts + 1, counts)
+        rows, years = (
+            np.arange(len(works)).repeat(counts),
+            ranges(works["year"].to_numpy(int) - counts + 1, counts),
+        )
         amounts = works["cost"].to_numpy()[rows] * self.inflation[years] / counts[rows]
         if "stated" in works:
             stated = works["stated"].notna().to_numpy()

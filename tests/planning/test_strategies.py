@@ -7,12 +7,14 @@ import pandas as pd
 import pytest
 
 from core.errors import Refused
-from planning.engine import outcome
+from planning.engine import listing, menu, optimal, outcome, reasons
 from planning.engine.ledger import Ledger
+from planning.engine.obligations import settle
+from planning.engine.prices import group_prices, respond
 from planning.engine.problem import Pot, Rule
 from planning.engine.questions import Trials
 from planning.engine.solving import solve
-from tests.planning.cases import checked_benefit, exhaustive_best, plans_of, random_problem
+from tests.planning.cases import check_rules, checked_benefit, exhaustive_best, plans_of, random_problem
 
 STRATEGIES = "optimal", "benefit-cost", "worst-first"
 SEAL, DECK, REHAB, NEW = range(4)
@@ -29,6 +31,20 @@ def with_pots(problem):
             Pot("Low", general / 2, low),
         ],
     )
+
+
+@pytest.fixture
+def as_if_large(monkeypatch):
+    """Call it to solve from a sample and short shortlists, a few bridges at a time."""
+
+    def shrink(bridges):
+        monkeypatch.setattr(optimal, "LISTED_BRIDGES", 0)
+        monkeypatch.setattr(menu, "BRIDGES_AT_ONCE", bridges)
+        monkeypatch.setattr(listing, "SAMPLE", bridges)
+        monkeypatch.setattr(listing, "HEADS_A_BRIDGE", 2)
+        monkeypatch.setattr(listing, "TAILS_A_BRIDGE", 3)
+
+    return shrink
 
 
 def with_ratings(problem, ratings):
@@ -58,6 +74,51 @@ def test_every_strategy_keeps_every_rule_and_none_beats_optimal(seed):
         assert programme.benefit <= found["optimal"].benefit <= found["optimal"].bound
         assert programme.unfunded == found["optimal"].unfunded
     pd.testing.assert_frame_equal(solve(problem, "optimal").works, found["optimal"].works)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_shortlist_gives_the_bound_of_every_plan_at_its_prices(seed, as_if_large):
+    rules = [Rule("forced", 1, REHAB), Rule("committed", 2, SEAL, 7), Rule("forbidden", 4, SEAL)]
+    problem = with_pots(random_problem(seed, bridges=50, years=10, budget=2e6, lowest=3, rules=rules))
+    options = menu.Menu(problem)
+    obligations = settle(options, problem)
+    whole = listing.every_plan(options, obligations)
+    prices = np.random.default_rng(seed).uniform(0.5, 1.5, (3, 10)) * [0, 1e-3, 5e-3][seed]
+    as_if_large(20)
+    short = listing.shortlist(
+        options, obligations, group_prices(obligations.ledger.access, prices), lambda _: None
+    )
+    assert len(short.tails.frame) < len(whole.tails.frame) / 3
+    assert respond(short, prices)[1] == pytest.approx(respond(whole, prices)[1], rel=1e-10)
+
+
+def test_a_large_network_keeps_every_rule_and_its_bound_is_true(as_if_large):
+    rules = [Rule("forced", 1, REHAB), Rule("committed", 2, NEW, 5), Rule("forbidden", 4)]
+    problem = with_pots(random_problem(0, bridges=400, years=7, budget=2e7, lowest=3, rules=rules))
+    listed = solve(problem, "optimal")
+    as_if_large(150)
+    found = solve(problem, "optimal")
+    check_rules(problem, found)
+    assert REHAB in [treatment for _, treatment in plans_of(found)[1]]
+    assert 0.99 * found.bound <= found.benefit <= listed.bound
+    assert listed.benefit <= found.bound
+    pd.testing.assert_frame_equal(solve(problem, "optimal").works, found.works)
+    assert solve(replace(problem, rules=[]).with_budget(0), "optimal").benefit < found.benefit
+
+
+def test_outcomes_and_reasons_do_not_depend_on_the_size_of_a_batch(as_if_large):
+    problem = random_problem(0, bridges=30, years=8, budget=800_000, lowest=3)
+    programme = solve(problem, "benefit-cost")
+
+    def told():
+        options, shares = menu.Menu(problem), outcome.simulate(problem, programme.works).shares
+        projects = reasons.for_projects(options, "benefit-cost", programme.works, shares[:, -1, 2])
+        return shares, [*projects, *reasons.for_bridges_left_out(options, programme)[0]]
+
+    shares, words = told()
+    as_if_large(7)
+    np.testing.assert_allclose(told()[0], shares, atol=1e-6)
+    assert told()[1] == words
 
 
 def test_no_money_means_no_work_and_more_money_never_less_benefit():
