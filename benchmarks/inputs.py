@@ -30,7 +30,7 @@ def repeated(folder: Path, bridges: int) -> tuple[list[str], list[list[str]]]:
 
 
 def earlier_years(header: list[str], rows: list[list[str]], years: int) -> Iterator[int]:
-    """Changes `rows` in place into those of each earlier year: a simulated past, inspected every other year."""
+    """Changes `rows` in place into those of each earlier year: a simulated past, inspected biennially."""
     chance, inspected = random.Random(0).random, header.index("DATE_OF_INSPECT_090")
     ratings = [header.index(name) for name in RATINGS]
     for year in range(YEAR - 1, YEAR - years, -1):

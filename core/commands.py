@@ -4,24 +4,24 @@ import json
 import os
 import sys
 from argparse import ArgumentParser
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from django import forms
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
-from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
-from core import jobs
+from core import faults, jobs
 from core.errors import Refused
 from core.models import Job
+from core.upgrades import pending
 
 
 class Command(BaseCommand):
@@ -34,10 +34,12 @@ class Command(BaseCommand):
             migrate()
             check_writable(options.get("out"))
             return super().execute(*args, **options)
-        except Refused as error:
+        except Exception as error:
+            if not (words := str(error) if isinstance(error, Refused) else faults.in_words(error)):
+                raise
             if options.get("json"):
-                self.print_json({"error": str(error)})
-            raise CommandError(error) from error
+                self.print_json({"error": words})
+            raise CommandError(words) from error
 
     def say(self, line: str) -> None:
         self.stdout.write(line)
@@ -60,14 +62,18 @@ class Command(BaseCommand):
     @staticmethod
     def run_job(kind: str, params: dict[str, Any]) -> Job:
         """Run a job in this process, with a progress bar if there is a terminal."""
-        columns = [BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)]
-        with Progress(
-            *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
-        ) as bar:
-            task = bar.add_task("Starting", total=1)
-            return jobs.run_here(
-                kind, params, lambda share, step: bar.update(task, completed=share, description=step)
-            )
+        with progress_bar() as progress:
+            return jobs.run_here(kind, params, progress)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[float, str], None]]:
+    columns = [BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)]
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+    ) as bar:
+        task = bar.add_task("Starting", total=1)
+        yield lambda share, step: bar.update(task, completed=share, description=step)
 
 
 def validated(form: forms.BaseForm) -> dict[str, Any]:
@@ -96,10 +102,9 @@ def check_writable(path: Path | None) -> None:
 
 
 def migrate() -> None:
-    with FileLock(settings.HOME / "migrate.lock"):
-        try:
-            executor = MigrationExecutor(connection)
-        except OperationalError as error:
-            raise Refused(f"Cannot open the database: {error}") from error
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0)
+    with FileLock(
+        settings.HOME / "open.lock"
+    ):  # Two first connections would race to set SQLite's journal mode.
+        behind = pending()[0]
+    if behind:
+        call_command("migrate", verbosity=0)

@@ -4,7 +4,8 @@ In a frame, numbers and flags are floats with NaN for unknown, keys are integers
 and JSON are strings with '' for unknown.
 """
 
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -16,6 +17,8 @@ from core.tables.values import as_json
 
 BATCH = 2000
 """Rows a transaction: few enough that other writers never wait long, on SQLite either."""
+PAUSE_EVERY = 1.5
+_next_pause = 0.0
 
 
 def read_frame(rows: models.QuerySet[Any], columns: Sequence[str]) -> pd.DataFrame:
@@ -30,14 +33,25 @@ def insert_frame(model: type[models.Model], frame: pd.DataFrame, **constants: An
     """Insert rows in short transactions. Columns are field names; nullable fields may be left out."""
     frame = frame.assign(**constants)
     fields = [_field(model, name) for name in frame]
-    quote = connection.ops.quote_name
-    names = ", ".join(quote(str(field.column)) for field in fields)
-    sql = f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ({', '.join(['%s'] * len(fields))})"
     for start in range(0, len(frame), BATCH):
         part = frame.iloc[start : start + BATCH]
-        rows = list(zip(*(_stored(field, part[field.name]) for field in fields), strict=True))
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.executemany(sql, rows)
+        insert_rows(
+            model, fields, list(zip(*(_stored(field, part[field.name]) for field in fields), strict=True))
+        )
+        _let_others_write()
+
+
+def insert_rows(model: type[models.Model], fields: list[Any], rows: list[Any]) -> None:
+    """In one transaction, with values as the database takes them and JSON as text."""
+    quote = connection.ops.quote_name
+    table = f"{quote(model._meta.db_table)} ({', '.join(quote(field.column) for field in fields)})"
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with connection.wrap_database_errors, cursor.copy(f"COPY {table} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        else:
+            cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(fields))})", rows)
 
 
 def replace_rows(model: type[Versioned], old: pd.DataFrame, new: pd.DataFrame, revision: Revision) -> bool:
@@ -59,6 +73,47 @@ def retire_rows(model: type[Versioned], keys: list[int], revision: Revision) -> 
     for start in range(0, len(keys), BATCH):
         rows = model.objects.filter(pk__in=keys[start : start + BATCH])
         rows.exclude(replaced_in__in=Revision.landed()).update(replaced_in=revision)
+        _let_others_write()
+
+
+def batches_of(rows: models.QuerySet[Any]) -> Iterator[models.QuerySet[Any]]:
+    """The rows in ranges of keys, so that changing or deleting them takes only short transactions."""
+    keys, plain = sorted(rows.order_by().values_list("pk", flat=True)), rows.model._base_manager
+    for start in range(0, len(keys), BATCH):
+        yield plain.filter(pk__in=keys[start : start + BATCH])
+        _let_others_write()
+
+
+def delete_gradually(row: models.Model) -> None:
+    """Delete a row that is out of sight, with the millions that may depend on it."""
+    relations: list[Any] = [
+        each for each in row._meta.get_fields(include_hidden=True) if each.one_to_many and each.auto_created
+    ]
+    for relation in relations:
+        if relation.on_delete is models.SET_NULL:
+            for rows in batches_of(relation.related_model._base_manager.filter(**{relation.field.name: row})):
+                rows.filter(**{relation.field.name: row}).update(**{relation.field.name: None})
+    for relation in sorted(relations, key=_is_parent):
+        if relation.on_delete is models.CASCADE:
+            for rows in batches_of(relation.related_model._base_manager.filter(**{relation.field.name: row})):
+                rows.delete()
+    type(row)._base_manager.filter(pk=row.pk).delete()
+
+
+def _is_parent(relation: Any) -> int:
+    """How many models depend on a relation's own. Those that none depend on go first."""
+    return sum(
+        bool(each.one_to_many) for each in relation.related_model._meta.get_fields(include_hidden=True)
+    )
+
+
+def _let_others_write() -> None:
+    """SQLite's waiting writers poll for the lock, up to 0.1 s apart, and would never find it free."""
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        global _next_pause
+        if time.monotonic() > _next_pause:
+            time.sleep(0.11 if time.monotonic() < _next_pause + PAUSE_EVERY else 0)
+            _next_pause = time.monotonic() + PAUSE_EVERY
 
 
 def fingerprints(frame: pd.DataFrame) -> pd.Series:

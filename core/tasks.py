@@ -1,11 +1,17 @@
 from celery import shared_task
 
 from core import broker, jobs
+from core.jobs import parts
 
 
 @shared_task
 def run_job(job_id: int) -> None:
     jobs.execute(job_id)
+
+
+@shared_task
+def help_with(job_id: int) -> None:
+    parts.help_with(job_id)
 
 
 @shared_task

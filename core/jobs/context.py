@@ -7,7 +7,8 @@ from typing import Any
 from django.db.models import F, TextField, Value
 from django.db.models.functions import Concat
 
-from core.jobs.queue import finish, this_attempt
+from core.jobs.claims import this_attempt
+from core.jobs.queue import finish
 from core.models import Job
 from core.progress import Progress
 

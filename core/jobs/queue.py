@@ -1,23 +1,24 @@
 """Putting jobs in the queue, and back into it when their process has died."""
 
+import logging
 import socket
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any
 
-import psutil
 from celery import current_app
 from django.db import transaction
 from django.db.models import F, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
-from core.models import Job
+from core.jobs.claims import MAX_ATTEMPTS, is_alive, this_attempt
+from core.models import Job, Part
 
-MAX_ATTEMPTS = 3
-SILENCE = timedelta(minutes=2)
+REMINDER_SECONDS = 600
+"""After this a message lapses, since `recover` has sent others."""
 
+logger = logging.getLogger(__name__)
 ended = Signal()
 """Sent with `job`, inside the transaction that marks it done or failed."""
 ticked = Signal()
@@ -31,7 +32,7 @@ class Kind:
     title: str
     handler: str
     lock: str
-    queue: str = "short"
+    queue: str | Callable[[], str] = "short"
     template: str = ""
     """Shows a finished job's result on its page."""
 
@@ -57,12 +58,22 @@ def submit(kind: str, params: dict[str, Any], by: Any = None) -> Job:
 
 
 def announce(job: Job) -> None:
+    queue = KINDS[job.kind].queue
+    send("run_job", job.pk, queue if isinstance(queue, str) else queue())
+
+
+def send(task: str, key: int, queue: str) -> None:
     """Tell the workers. A lost message is sent again by `recover`, and a repeated one does nothing."""
 
-    def send() -> None:
-        current_app.send_task("core.tasks.run_job", [job.pk], queue=KINDS[job.kind].queue)
+    def publish() -> None:
+        try:
+            current_app.send_task(
+                f"core.tasks.{task}", [key], queue=queue, expires=REMINDER_SECONDS, retry=False
+            )
+        except Exception as error:
+            logger.warning("The broker cannot be reached (%s). Job %s waits for it.", error, key)
 
-    transaction.on_commit(send, robust=True)
+    transaction.on_commit(publish)
 
 
 def announce_waiting() -> None:
@@ -70,14 +81,10 @@ def announce_waiting() -> None:
         announce(job)
 
 
-def this_attempt(job: Job) -> QuerySet[Job]:
-    """The job's row, unless it has ended or been handed to another process since `job` was read."""
-    return Job.objects.filter(pk=job.pk, state=job.state, started_at=job.started_at)
-
-
 def finish(job: Job, state: str, **fields: Any) -> None:
     with transaction.atomic():
         if this_attempt(job).update(state=state, finished_at=timezone.now(), step="", **fields):
+            job.parts.all().delete()
             job.refresh_from_db()
             if state != Job.State.CANCELLED:
                 ended.send(job.kind, job=job)
@@ -93,7 +100,7 @@ def cancel(job: Job) -> None:
 def recover() -> None:
     """Queue again the jobs whose process has died, and remind the workers of all that wait."""
     for job in Job.objects.filter(state__in=Job.OPEN).exclude(pid=None):
-        if _is_alive(job):
+        if is_alive(job):
             continue
         if job.cancel_requested:
             finish(job, Job.State.CANCELLED)
@@ -104,29 +111,21 @@ def recover() -> None:
                 job, Job.State.FAILED, error=f"Its worker died {job.attempts} times. It may need more memory."
             )
         else:
-            _requeue(this_attempt(job))
+            requeue(this_attempt(job))
     announce_waiting()
+    for key in Part.objects.filter(state=Job.State.QUEUED).values_list("job", flat=True).distinct():
+        send("help_with", key, "long")
 
 
 def release(pids: Iterable[int]) -> None:
     """Queue again the jobs of workers that were stopped on purpose, without counting the attempt."""
     running = Job.objects.filter(state=Job.State.RUNNING, host=socket.gethostname(), pid__in=list(pids))
-    _requeue(running, attempts=F("attempts") - 1)
+    requeue(running, attempts=F("attempts") - 1)
 
 
-def _requeue(rows: QuerySet[Job], **fields: Any) -> None:
+@transaction.atomic
+def requeue(rows: QuerySet[Job], **fields: Any) -> None:
+    Part.objects.filter(job__in=rows).delete()
     rows.update(
         state=Job.State.QUEUED, pid=None, progress=0, step="Interrupted; it will start again", **fields
     )
-
-
-def _is_alive(job: Job) -> bool:
-    last_seen = job.heartbeat_at or job.created_at
-    if job.host != socket.gethostname():
-        return timezone.now() - last_seen < SILENCE
-    try:
-        process = psutil.Process(job.pid)
-        reused_pid = process.create_time() > last_seen.timestamp() + 2
-        return process.status() != psutil.STATUS_ZOMBIE and not reused_pid
-    except psutil.Error:
-        return False

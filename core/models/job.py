@@ -3,8 +3,8 @@ from django.db import models
 from django.urls import reverse
 
 
-class Job(models.Model):
-    """One piece of long work, with its progress, log and result."""
+class Claimable(models.Model):
+    """Work that one process at a time claims. `started_at` tells one attempt from the next."""
 
     class State(models.TextChoices):
         QUEUED = "queued", "Waiting"
@@ -15,6 +15,22 @@ class Job(models.Model):
 
     OPEN = (State.QUEUED, State.RUNNING)
 
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    host = models.CharField(max_length=255, blank=True)
+    pid = models.PositiveIntegerField(null=True)
+    started_at = models.DateTimeField(null=True)
+    heartbeat_at = models.DateTimeField(null=True)
+    result = models.JSONField(default=dict)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        abstract = True
+
+
+class Job(Claimable):
+    """One piece of long work, with its progress, log and result."""
+
     kind = models.CharField(max_length=30)
     title = models.CharField(max_length=100)
     params = models.JSONField(default=dict)
@@ -22,21 +38,12 @@ class Job(models.Model):
     attended = models.BooleanField(default=False, help_text="Run by a command, not by a worker.")
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
-
-    state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
-    attempts = models.PositiveSmallIntegerField(default=0)
-    host = models.CharField(max_length=255, blank=True)
-    pid = models.PositiveIntegerField(null=True)
-    started_at = models.DateTimeField(null=True)
-    heartbeat_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
     cancel_requested = models.BooleanField(default=False)
 
     progress = models.FloatField(default=0)
     step = models.CharField(max_length=200, blank=True)
     log = models.TextField(blank=True)
-    result = models.JSONField(default=dict)
-    error = models.TextField(blank=True)
     seen = models.BooleanField(default=False, help_text="Whether its owner has seen that it failed.")
 
     class Meta:
@@ -66,3 +73,27 @@ class Job(models.Model):
         if self.started_at and self.finished_at:
             return (self.finished_at - self.started_at).total_seconds()
         return None
+
+
+class Part(Claimable):
+    """A piece of a running job that any worker may take. See core.jobs.parts."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="parts")
+    opener = models.CharField(max_length=200)
+    shared = models.JSONField()
+    params = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Part {self.pk} of job {self.job_id}"
+
+
+class Process(models.Model):
+    """A worker or scheduler that has been seen alive."""
+
+    role = models.CharField(max_length=10)
+    host = models.CharField(max_length=255)
+    pid = models.PositiveIntegerField()
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.role}@{self.host}"

@@ -9,6 +9,7 @@ from typing import Any
 from django.db import transaction
 
 from assets.models import Bridge, is_simulated
+from core.frames import delete_gradually
 from core.jobs import Context
 from core.models import Revision
 from core.progress import Progress, stage
@@ -89,4 +90,5 @@ def land(context: Context, batch: Batch, result: dict[str, Any]) -> dict[str, An
 def _discard_pending(**which: int) -> None:
     pending = Revision.objects.filter(number=None, **which)
     Source.objects.filter(revision__in=pending).update(revision=None)  # The log outlives the rows.
-    pending.delete()
+    for revision in pending:
+        delete_gradually(revision)

@@ -1,0 +1,104 @@
+"""Claiming a job or a part, showing that the claim is alive, and telling when it is not."""
+
+import logging
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from typing import Any, TypeVar
+
+import psutil
+from django.conf import settings
+from django.db import DatabaseError, IntegrityError, InterfaceError, OperationalError, connection, transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from core.models.job import Claimable
+
+logger = logging.getLogger(__name__)
+MAX_ATTEMPTS = 3
+LOCAL_SILENCE = timedelta(minutes=15)
+"""A process that is known to run may be short of time or of the database, so it is given longer."""
+PATIENCE_SECONDS = 300
+OUTAGE = (OperationalError, InterfaceError)
+
+Row = TypeVar("Row", bound=Claimable)
+
+
+def this_attempt(row: Claimable) -> QuerySet[Any]:
+    """The row, unless it has ended or been handed to another process since it was read."""
+    return type(row)._default_manager.filter(pk=row.pk, state=row.state, started_at=row.started_at)
+
+
+def claim(model: type[Row], key: int, **fields: Any) -> Row | None:
+    """None if another process has it, or holds its lock."""
+    now, rows = timezone.now(), model._default_manager.filter(pk=key)
+    try:
+        with transaction.atomic():
+            taken = rows.filter(state=model.State.QUEUED).update(
+                state=model.State.RUNNING,
+                attempts=F("attempts") + 1,
+                host=socket.gethostname(),
+                pid=os.getpid(),
+                started_at=now,
+                heartbeat_at=now,
+                **fields,
+            )
+            return rows.get() if taken else None
+    except IntegrityError:
+        return None
+
+
+def is_alive(row: Claimable) -> bool:
+    if not row.heartbeat_at:
+        return False
+    silence = timezone.now() - row.heartbeat_at
+    if row.host != socket.gethostname():
+        return silence < timedelta(seconds=settings.SILENCE_SECONDS)
+    try:
+        process = psutil.Process(row.pid)
+        reused_pid = process.create_time() > row.heartbeat_at.timestamp() + 2
+        return process.status() != psutil.STATUS_ZOMBIE and not reused_pid and silence < LOCAL_SILENCE
+    except psutil.Error:
+        return False
+
+
+@contextmanager
+def repeating(beat: Callable[[], Any]) -> Iterator[None]:
+    """Call `beat` from a thread, several times in each period of silence that would mean death."""
+    stop = threading.Event()
+
+    def loop() -> None:
+        while not stop.wait(min(10, settings.SILENCE_SECONDS / 6)):
+            with suppress(DatabaseError, InterfaceError):
+                beat()
+            connection.close()
+
+    threading.Thread(target=loop, daemon=True).start()
+    try:
+        yield
+    finally:
+        stop.set()
+
+
+def heartbeat(row: Claimable) -> Any:
+    """Show other machines that the claim lives, even during a step that reports no progress."""
+    return repeating(lambda: this_attempt(row).update(heartbeat_at=timezone.now()))
+
+
+def insist(write: Callable[[], Any]) -> None:
+    """Record how work ended, waiting out a database that is restarting or full."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            write()
+            return
+        except OUTAGE as error:
+            if connection.in_atomic_block or time.monotonic() > deadline:
+                raise
+            logger.warning("The database cannot be written (%s); trying again.", error)
+            connection.close()
+            time.sleep(2)

@@ -1,0 +1,20 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.commands.migrate import Command as DjangoCommand
+
+from core.upgrades import upgrading
+
+
+class Command(DjangoCommand):
+    help = "Bring the database up to date, after backing it up. Every other command does this first."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--no-backup", action="store_true", help="if you have made one of your own")
+
+    def handle(self, *args: Any, no_backup: bool, **options: Any) -> None:
+        only_looking = options["plan"] or options["check_unapplied"]
+        with upgrading(self.stderr.write, back_up=not (no_backup or only_looking)):
+            super().handle(*args, **options)
