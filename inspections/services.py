@@ -27,7 +27,7 @@ def keep_file(file: File, name: str) -> dict[str, str]:
         digest.update(chunk)
     path = f"imports/{digest.hexdigest()}"
     if default_storage.exists(path) and default_storage.size(path) != file.size:
-        default_storage.delete(path)  # Left by a copy that was cut short.
+        default_storage.delete(path)  # Damaged.
     if not default_storage.exists(path):
         path = default_storage.save(path, file)
     return {"name": name, "path": path}

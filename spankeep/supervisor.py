@@ -8,8 +8,9 @@ import threading
 
 from django.conf import settings
 
+from core.monitoring.readiness import ROLES
+
 logger = logging.getLogger(__name__)
-ROLES = ("short", "long", "beat")
 
 
 class Supervisor:

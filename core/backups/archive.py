@@ -1,11 +1,10 @@
 """What making and restoring a backup agree on."""
 
 import base64
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import date, datetime, time
 from typing import Any
 
-from django.core.files.storage import default_storage
 from django.db import connection, models
 from django.db.migrations.loader import MigrationLoader
 
@@ -13,8 +12,6 @@ FORMAT = 1
 MANIFEST, TABLES, FILES = "manifest.json", "tables/", "files/"
 PASSING = {"sessions.session", "core.part", "core.process"}
 """Tables that mean nothing once restored. A session would also let the archive's reader log in."""
-SCRATCH = "scratch"
-"""The folder of the storage for what running jobs hand each other."""
 
 Converter = Callable[[Any], Any]
 
@@ -46,15 +43,3 @@ def converted(rows: list[Any], by_column: list[Converter | None]) -> list[Any]:
         for convert, column in zip(by_column, zip(*rows, strict=True), strict=True)
     ]
     return list(zip(*columns, strict=True))
-
-
-def stored_files(folder: str = "") -> Iterator[str]:
-    try:
-        folders, files = default_storage.listdir(folder)
-    except FileNotFoundError:
-        return
-    prefix = f"{folder}/" if folder else ""
-    yield from (prefix + name for name in files)
-    for name in folders:
-        if prefix + name != SCRATCH:
-            yield from stored_files(prefix + name)

@@ -22,6 +22,7 @@ from core.backups import archive
 from core.errors import Refused
 from core.frames import BATCH
 from core.progress import Progress, silent
+from core.storage import files_in
 
 TRIES = 3
 
@@ -75,11 +76,11 @@ def _try(path: Path, progress: Progress) -> dict[str, Any]:
 
 
 def _write(target: ZipFile, progress: Progress) -> dict[str, Any]:
-    before = set(archive.stored_files())
+    before = set(files_in())
     with _snapshot():
         loader = MigrationLoader(connection)
         applied = sorted(key for key in loader.applied_migrations if key in loader.graph.nodes)
-        files = sorted(before | set(archive.stored_files()))
+        files = sorted(before | set(files_in()))
         for index, name in enumerate(files):
             progress(0.3 * index / len(files), "Copying files")
             with (

@@ -24,6 +24,7 @@ from core.jobs import queue
 from core.jobs.claims import is_alive
 from core.models import Change, Job, Revision
 from core.progress import Progress, silent, stage
+from core.storage import files_in
 
 
 def restore(path: Path, *, overwrite: bool, progress: Progress = silent) -> dict[str, Any]:
@@ -100,7 +101,7 @@ def _replace(source: ZipFile, manifest: dict[str, Any], progress: Progress) -> N
             default_storage.delete(name)
             with source.open(archive.FILES + name) as file:
                 default_storage.save(name, File(file))
-    for name in set(archive.stored_files()) - files:
+    for name in set(files_in()) - files:
         default_storage.delete(name)
     cache.clear()
 

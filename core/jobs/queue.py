@@ -88,6 +88,8 @@ def finish(job: Job, state: str, **fields: Any) -> None:
             job.refresh_from_db()
             if state != Job.State.CANCELLED:
                 ended.send(job.kind, job=job)
+            facts = {"job": job.pk, "kind": job.kind, "state": job.state, "seconds": job.seconds}
+            logger.info("%s: %s", job, job.get_state_display(), extra=facts)
 
 
 def cancel(job: Job) -> None:

@@ -106,7 +106,7 @@ def _read_file(
     uploads = []
     for sheet, reading in tables:
         read_as: tuple[Any, ...] = (
-            file["path"],
+            file["path"].partition("_")[0],  # The rest tells apart copies that were uploaded at once.
             sheet,
             reading.year,
             options.agency,

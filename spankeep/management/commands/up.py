@@ -1,5 +1,4 @@
 import os
-import secrets
 import signal
 import threading
 from argparse import ArgumentParser
@@ -7,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.contrib.auth.models import User
 from filelock import FileLock, Timeout
 from waitress import create_server
 
@@ -18,6 +16,7 @@ from core.tables.reading import MAX_BYTES
 from forecasting.services import refresh_forecast
 from inspections.cli import add_import_options, import_paths, print_import
 from planning.services import refresh_plan
+from spankeep.first_user import create_first_user
 from spankeep.supervisor import Supervisor
 
 
@@ -51,6 +50,7 @@ class Command(BaseCommand):
 
     @staticmethod
     def listen(port: int) -> Any:
+        settings.SECURE_SSL_REDIRECT = False  # It answers this machine alone, or a proxy that does that.
         from spankeep.wsgi import application
 
         try:
@@ -66,7 +66,7 @@ class Command(BaseCommand):
             signal.signal(getattr(signal, name), lambda *_: stop.set())
         supervisor = Supervisor()
         try:
-            self.create_first_user()
+            create_first_user(self.say)
             threading.Thread(target=server.run, daemon=True).start()
             self.say(f"Spankeep is at http://127.0.0.1:{server.effective_port}/ (Ctrl-C stops it)")
             self.say(f"Its data is in {settings.HOME}")
@@ -79,15 +79,3 @@ class Command(BaseCommand):
             supervisor.stop()
             jobs.release(child.pid for child in supervisor.children.values())
         self.say("Stopped.")
-
-    def create_first_user(self) -> None:
-        if User.objects.exists():
-            return
-        chosen = os.environ.get("SPANKEEP_ADMIN_PASSWORD")
-        password = chosen or secrets.token_urlsafe(12)
-        User.objects.create_superuser("admin", password=password)
-        if chosen:
-            self.say("Log in as admin, with the password in SPANKEEP_ADMIN_PASSWORD.")
-        else:
-            self.say(f"Log in as admin, password: {password}")
-            self.say("It is shown only now; `spankeep changepassword admin` sets another.")

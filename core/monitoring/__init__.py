@@ -1,0 +1,1 @@
+"""What operators watch: readiness, metrics and a log line for each request."""
