@@ -14,7 +14,7 @@ from assets.models import Bridge, RatingScale
 from assets.scale import COMPONENTS, Scale
 from core.frames import read_frame
 from core.models import Revision
-from forecasting.distributions import unpack
+from forecasting.distributions import unpack, unpack_all
 from forecasting.engine.history import CODED_FACTS, NUMERIC_FACTS, SERIES, History
 from forecasting.engine.results import Outlooks
 from forecasting.models import Factor, Fit, Run, SeriesForecast
@@ -52,8 +52,8 @@ class Network:
         return rows.assign(bridge=self.profiles["bridge"].to_numpy()[rows["bridge"].to_numpy(int)])
 
 
-def networks(at: Revision) -> Iterator[Network]:
-    for scale in RatingScale.objects.all():
+def networks(at: Revision, **scales: str) -> Iterator[Network]:
+    for scale in RatingScale.objects.filter(**scales):
         bridges = Bridge.objects.live(at).filter(scale=scale)
         if bridges.exists():
             yield _network(bridges, scale.numbers, at)
@@ -113,11 +113,10 @@ def stored_outlooks(run: Run, scale: Scale, **which: Any) -> Outlooks:
     rows = SeriesForecast.objects.filter(run=run, bridge__scale=scale.name, **which).order_by("pk")
     series = read_frame(rows, [*SERIES_COLUMNS, "upkeep", "no_work"])
     first_year = int(min(series["last_year"], default=run.through))
-    shape = len(series), run.through - first_year + 1, scale.size
-    cubes = {name: np.zeros(shape, np.float32) for name in ("upkeep", "no_work")}
-    for name, cube in cubes.items():
-        for index, (last_year, packed) in enumerate(zip(series["last_year"], series[name], strict=True)):
-            cube[index, last_year - first_year :] = unpack(packed, scale.size)
+    years = run.through - first_year + 1
+    cubes = {
+        name: unpack_all(series[name], scale.size, years).astype(np.float32) for name in ("upkeep", "no_work")
+    }
     return Outlooks(series[SERIES_COLUMNS], first_year, **cubes)
 
 

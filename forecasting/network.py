@@ -65,9 +65,16 @@ class NetworkTotals:
         for measure, weight in ("count", np.ones(len(shares))), ("area", np.nan_to_num(area_m2)):
             self._sums[name][measure] = self._sums[name][measure] + np.tensordot(weight, shares, 1)
 
-    def as_json(self) -> dict[str, dict[str, list]]:
+    def include(self, other: dict[str, dict[str, list]]) -> None:
+        """Add other totals, in their JSON form."""
+        for name, series in other.items():
+            self._years[name] = range(series["years"][0], series["years"][-1] + 1)
+            for measure in "count", "area":
+                self._sums[name][measure] = self._sums[name][measure] + np.array(series[measure])
+
+    def as_json(self, decimals: int = 2) -> dict[str, dict[str, list]]:
         return {
             name: {"years": list(years)}
-            | {key: total.round(2).tolist() for key, total in self._sums[name].items()}
+            | {key: total.round(decimals).tolist() for key, total in self._sums[name].items()}
             for name, years in self._years.items()
         }

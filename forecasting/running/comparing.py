@@ -3,30 +3,29 @@
 import numpy as np
 import pandas as pd
 
-from core.frames import insert_frame
 from forecasting.distributions import band
 from forecasting.engine.history import SERIES
 from forecasting.engine.results import Outlooks
 from forecasting.loading import stored_outlooks
-from forecasting.models import Fit, Surprise
+from forecasting.models import Fit
 from forecasting.network import bridge_shares, in_years, select
 
 
-def compare(fit: Fit, figures: pd.DataFrame, ratings: pd.DataFrame) -> pd.DataFrame:
-    """Store the surprises among `ratings`, and return `figures` with the change in the chance of poor."""
+def compare(fit: Fit, figures: pd.DataFrame, ratings: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """`figures` with the change in the chance of poor, and the surprises among `ratings`."""
     run, scale = fit.run, fit.scale.numbers
     earlier = run.previous and run.previous.fits.filter(scale=fit.scale).first()
     if not earlier:
-        return figures
+        return figures, pd.DataFrame()
     before = stored_outlooks(earlier.run, scale, bridge__in=figures["bridge"].tolist())
     if before.series.empty:
-        return figures
-    insert_frame(Surprise, _surprises(fit, before, ratings), run=run.pk)
+        return figures, pd.DataFrame()
+    surprises = _surprises(fit, before, ratings)
     before = select(before, before.series["current"].to_numpy())
     components = scale.shares(in_years(before, before.upkeep, [run.risk_year]))
     poor = bridge_shares(components, before.series["bridge"], earlier.dependence)[:, 0, 2]
     was = figures["bridge"].map(pd.Series(poor.astype(float), before.series["bridge"].unique()))
-    return figures.assign(change=(figures["poor_chance"] - was).round(3))
+    return figures.assign(change=(figures["poor_chance"] - was).round(3)), surprises
 
 
 def _surprises(fit: Fit, before: Outlooks, ratings: pd.DataFrame) -> pd.DataFrame:

@@ -1,26 +1,29 @@
 """The forecast, backfill and backtest jobs."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import date
 from importlib.metadata import version
 from typing import Any
 
-from django.db import transaction
+from django.db import DatabaseError, InterfaceError, transaction
 from django.utils import timezone
 
 from assets.models import Bridge, is_simulated
 from core.errors import Refused
+from core.frames import insert_frame
 from core.jobs import Context
+from core.jobs.parts import Worker, spread
 from core.models import Revision
 from core.progress import Progress, stage
 from forecasting.engine import pipeline
 from forecasting.engine.history import History
 from forecasting.engine.results import Options, Past
 from forecasting.loading import Network, networks
-from forecasting.models import Fit, Run
+from forecasting.models import Fit, GeneratedHistory, Run
 from forecasting.network import NetworkTotals
+from forecasting.pruning import prune
 from forecasting.running import storing
 from forecasting.running.elements import Elements
 from forecasting.services import HORIZON, delete_runs, service_lives
@@ -29,6 +32,8 @@ from inspections.models import Element
 RISK_HORIZON = 5
 GENERATED_YEARS = 15
 TRAINING_SHARE = 0.8
+TRAINING_BRIDGES = 25_000
+"""For the progress bar: training takes about as long as forecasting so many."""
 
 
 def forecast(context: Context) -> dict[str, Any]:
@@ -37,14 +42,17 @@ def forecast(context: Context) -> dict[str, Any]:
         parts, elements, last_part = _parts(context, run)
         past_years = _past_years([network.history for network, _ in parts])
         for network, progress in parts:
-            trained = pipeline.train(network.history, _options(run), stage(progress, 0, TRAINING_SHARE))
+            training = TRAINING_BRIDGES / (TRAINING_BRIDGES + len(network.profiles))
+            trained = pipeline.train(network.history, _options(run), stage(progress, 0, training))
             context.log(trained.choice)
             kept = {name: getattr(trained, name) for name in ("choice", "weights", "backtest", "dependence")}
             fit = _fit(run, network, **kept)
             storing.save_models(fit.folder, trained)
-            storing.save_results(
-                fit, trained, network, past_years, totals, stage(progress, TRAINING_SHARE, 1)
-            )
+            own = storing.forecaster(fit, trained, network, past_years)
+            shared = {"fit": fit.pk, "past_years": [past_years.start, past_years.stop]}
+            share, opener = stage(progress, training, 1), f"{__name__}.open_fit"
+            for part in spread(context, own, opener, shared, storing.chunks(network), share, "Forecasting"):
+                totals.include(part)
         run.network = totals.as_json()
         if elements:
             history = elements.network.history
@@ -58,6 +66,15 @@ def forecast(context: Context) -> dict[str, Any]:
     return {"run": run.pk}
 
 
+def open_fit(shared: dict[str, Any]) -> Worker:
+    """On another worker: the fit's models from the storage, and its history from the database."""
+    fit = Fit.objects.get(pk=shared["fit"])
+    (network,) = networks(fit.run.data, name=fit.scale_id)
+    return storing.forecaster(
+        fit, storing.load_models(fit.folder, network.history), network, range(*shared["past_years"])
+    )
+
+
 def backfill(context: Context) -> dict[str, Any]:
     def generate(history: History, progress: Progress) -> Past:
         from_year = context.params.get("from_year") or _past_years([history]).start
@@ -67,7 +84,9 @@ def backfill(context: Context) -> dict[str, Any]:
         parts, elements, last_part = _parts(context, run)
         for network, progress in parts:
             _fit(run, network)
-            storing.save_past(run, network, generate(network.history, progress))
+            insert_frame(
+                GeneratedHistory, storing.past_rows(network, generate(network.history, progress)), run=run.pk
+            )
         if elements:
             elements.save("generated", elements.network.pasts(generate(elements.network.history, last_part)))
     return {"run": run.pk}
@@ -95,6 +114,8 @@ def backtest(context: Context) -> dict[str, Any]:
 def _new_run(context: Context, kind: str) -> Iterator[Run]:
     """A run that shows if the block succeeds, and is deleted if not."""
     delete_runs(Run.objects.filter(finished_at=None))
+    if pruned := prune():
+        context.log(f"Pruned {', '.join(pruned)}.")
     data, params, this_year = Revision.latest(), context.params, date.today().year
     if not data or not Bridge.objects.live(data).exists():
         raise Refused("There are no bridges yet. Import a file first.")
@@ -115,11 +136,13 @@ def _new_run(context: Context, kind: str) -> Iterator[Run]:
     try:
         yield run
         with transaction.atomic():
-            context.check()
             run.finished_at = timezone.now()
             run.save(force_update=True)
+            context.finish({"run": run.pk})
     except BaseException:
-        delete_runs(Run.objects.filter(pk=run.pk, finished_at=None))
+        with suppress(DatabaseError, InterfaceError):  # Or else the next run deletes it.
+            context.job.parts.filter(job__started_at=context.job.started_at).delete()
+            delete_runs(Run.objects.filter(pk=run.pk, finished_at=None))
         context.check()  # Removing the simulated network cancels its run, and makes it fail too.
         raise
 

@@ -1,7 +1,9 @@
 """Writing a run's models and results, a few thousand bridges at a time."""
 
 import tempfile
-from pathlib import Path
+from collections.abc import Callable
+from pathlib import Path, PurePosixPath
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,15 +13,16 @@ from numpy.typing import NDArray
 
 from assets.scale import COMPONENTS
 from core.frames import insert_frame
-from core.progress import Progress
+from core.jobs.parts import Worker
+from core.storage import files_in
 from core.tables.values import as_json
-from forecasting.distributions import pack
-from forecasting.engine.history import SERIES
+from forecasting.distributions import pack_all
+from forecasting.engine.history import SERIES, History
 from forecasting.engine.pipeline import Trained
 from forecasting.engine.results import Outlooks, Past
 from forecasting.engine.work import assume
 from forecasting.loading import CURVES_FILE, SERIES_COLUMNS, Network
-from forecasting.models import BridgeForecast, Fit, GeneratedHistory, Run, SeriesForecast
+from forecasting.models import BridgeForecast, Fit, GeneratedHistory, SeriesForecast, Surprise
 from forecasting.network import NetworkTotals, bridge_shares, in_years, past_shares, select
 from forecasting.running.comparing import compare
 
@@ -36,24 +39,45 @@ def save_models(target: str, trained: Trained) -> None:
                 default_storage.save(f"{target}/{path.relative_to(folder).as_posix()}", File(file))
 
 
-def save_results(
-    fit: Fit, trained: Trained, network: Network, past_years: range, totals: NetworkTotals, progress: Progress
-) -> None:
+def load_models(source: str, history: History) -> Trained:
+    with tempfile.TemporaryDirectory() as name:
+        for stored in files_in(source):
+            with default_storage.open(stored) as file:
+                (Path(name) / PurePosixPath(stored).name).write_bytes(file.read())
+        return Trained.load(Path(name), history)
+
+
+Rows = list[tuple[Any, pd.DataFrame]]
+"""Frames to insert, each with its model."""
+
+
+def chunks(network: Network) -> list[list[int]]:
+    """Ranges of the bridges in service."""
+    count = int(network.profiles["year_retired"].isna().sum())
+    return [[start, min(start + CHUNK, count)] for start in range(0, count, CHUNK)]
+
+
+def forecaster(fit: Fit, trained: Trained, network: Network, past_years: range) -> Worker:
+    """Forecasts one of the `chunks`. Its result is their share of the network's totals."""
     run, history = fit.run, network.history
     in_service = np.flatnonzero(network.profiles["year_retired"].isna())
-    for start in range(0, len(in_service), CHUNK):
-        progress(start / len(in_service), f"Forecasting bridge {start + 1:,} of {len(in_service):,}")
-        bridges = in_service[start : start + CHUNK]
+
+    def compute(chunk: list[int]) -> Callable[[], dict[str, Any]]:
+        bridges, totals = in_service[slice(*chunk)], NetworkTotals()
         outlooks = _standing(trained.outlooks(bridges, run.through), network)
         works = network.works[network.works["bridge"].isin(bridges)]
         assume(outlooks, works, history.scale, trained.usual_matrices, trained.curves)
-        _save_series(run, network, outlooks, trained.drivers(bridges))
         past = trained.past(bridges, past_years.start)
-        save_past(run, network, past)
+        rows: Rows = [
+            (SeriesForecast, _series_rows(network, outlooks, trained.drivers(bridges))),
+            (GeneratedHistory, past_rows(network, past)),
+        ]
 
         outlooks = select(outlooks, outlooks.series["current"].to_numpy())
-        ratings = history.ratings[history.ratings["bridge"].isin(bridges)]
-        owners = outlooks.series["bridge"]
+        ratings = history.ratings.iloc[
+            slice(*history.ratings["bridge"].searchsorted([bridges[0], bridges[-1] + 1]))
+        ]
+        ratings, owners = ratings[ratings["bridge"].isin(bridges)], outlooks.series["bridge"]
         area_m2 = network.profiles["deck_area_m2"].to_numpy()[owners.unique()]
         years = range(past_years.stop - 1, run.through + 1)
         shares = {}
@@ -65,17 +89,31 @@ def save_results(
             generated = past_shares(outlooks, past, ratings, history.scale, past_years, fit.dependence)
             totals.add("generated", past_years, generated, area_m2)
         figures = network.stored(_bridge_figures(owners.unique(), shares, years, run.risk_year))
-        insert_frame(BridgeForecast, compare(fit, figures, network.stored(ratings)), run=run.pk)
+        rows += zip((BridgeForecast, Surprise), compare(fit, figures, network.stored(ratings)), strict=True)
+
+        def store() -> dict[str, Any]:
+            for model, frame in rows:
+                insert_frame(model, frame, run=run.pk)
+            return totals.as_json(decimals=8)
+
+        return store
+
+    return compute
 
 
-def save_past(run: Run, network: Network, past: Past) -> None:
+def past_rows(network: Network, past: Past) -> pd.DataFrame:
     if past.rows.empty:
-        return
+        return pd.DataFrame()
     starts = np.flatnonzero(~past.rows.duplicated(SERIES))
     rows = network.stored(past.rows.iloc[starts][[*SERIES, "passed"]])
-    rows["years"] = [str(years.tolist()) for years in np.split(past.rows["year"].to_numpy(int), starts[1:])]
-    rows["chances"] = [pack(chances) for chances in np.split(past.chances, starts[1:])]
-    insert_frame(GeneratedHistory, rows, run=run.pk)
+    years, ends = past.rows["year"].astype(int).tolist(), [*starts[1:], len(past.rows)]
+    rows["years"] = [str(years[start:end]).replace(" ", "") for start, end in zip(starts, ends, strict=True)]
+    lengths, packed = ends - starts, np.empty(len(starts), object)
+    for length in np.unique(lengths):
+        alike = np.flatnonzero(lengths == length)
+        for some in np.array_split(alike, len(alike) // CHUNK + 1):
+            packed[some] = pack_all(past.chances[starts[some, None] + np.arange(length)], [0] * len(some))
+    return rows.assign(chances=packed)
 
 
 def _standing(outlooks: Outlooks, network: Network) -> Outlooks:
@@ -88,20 +126,20 @@ def _standing(outlooks: Outlooks, network: Network) -> Outlooks:
     return select(outlooks, (series["current"] | ~series["absent"]).to_numpy())
 
 
-def _save_series(run: Run, network: Network, outlooks: Outlooks, drivers: pd.DataFrame) -> None:
+def _series_rows(network: Network, outlooks: Outlooks, drivers: pd.DataFrame) -> pd.DataFrame:
     rows = outlooks.series[SERIES_COLUMNS].copy()
     effects: dict[tuple[int, str], dict[str, float]] = {}
-    for bridge, component, driver, effect in drivers[[*SERIES, "driver", "effect"]].itertuples(index=False):
-        effects.setdefault((bridge, component), {})[driver] = round(float(effect), 2)
+    drivers = drivers.assign(effect=drivers["effect"].astype(float).round(2)).query("effect != 0")
+    for bridge, component, driver, effect in zip(
+        *(drivers[name].tolist() for name in [*SERIES, "driver", "effect"]), strict=True
+    ):
+        effects.setdefault((bridge, component), {})[driver] = effect
     rows["drivers"] = [
         as_json(effects.get(key, {})) for key in rows[SERIES].itertuples(index=False, name=None)
     ]
-    starts = rows["last_year"] - outlooks.first_year
     for name in "upkeep", "no_work":
-        rows[name] = [
-            pack(years[start:]) for years, start in zip(getattr(outlooks, name), starts, strict=True)
-        ]
-    insert_frame(SeriesForecast, network.stored(rows), run=run.pk)
+        rows[name] = pack_all(getattr(outlooks, name), rows["last_year"] - outlooks.first_year)
+    return network.stored(rows)
 
 
 def _bridge_figures(

@@ -1,0 +1,42 @@
+"""Deleting old runs. docs/operations.md states the rule."""
+
+from collections.abc import Callable, Iterable
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.dispatch import Signal
+from django.utils import timezone
+
+from forecasting.models import Run, Surprise
+from forecasting.services import delete_runs
+
+REVIEW_DAYS = 90
+hide = Signal()
+"""Sent with `runs`, in the transaction that takes them out of sight."""
+NEEDED: list[Callable[[], Iterable[int]]] = []
+"""Functions that give the keys of runs which something else depends on. Planning adds its own."""
+
+
+def prune() -> list[str]:
+    """Returns what it deleted. Only a job that holds the lock on forecasts may call it."""
+    with transaction.atomic():
+        runs = list(Run.objects.finished().select_for_update().only("kind", "finished_at"))
+        kept = {key for needed in NEEDED for key in needed()}
+        recent = timezone.now() - timedelta(days=REVIEW_DAYS)
+        kept.update(
+            Surprise.objects.filter(reviewed_at=None, run__finished_at__gt=recent)
+            .values_list("run", flat=True)
+            .distinct()
+        )
+        for kind in Run.Kind:
+            kept.update([run.pk for run in runs if run.kind == kind][: settings.KEEP_RUNS or None])
+        kept.update(
+            {run.finished_at.year: run.pk for run in runs[::-1] if run.kind == Run.Kind.FORECAST}.values()
+        )
+        old = [run for run in runs if run.pk not in kept]
+        hidden = Run.objects.filter(pk__in=[run.pk for run in old])
+        hide.send(None, runs=hidden)
+        hidden.update(finished_at=None)
+    delete_runs(hidden)
+    return [str(run) for run in old]
