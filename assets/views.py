@@ -1,19 +1,24 @@
 from typing import Any
 
-from django.contrib.messages.views import SuccessMessageMixin
-from django.urls import reverse_lazy
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
 from django.views.generic import CreateView
 
 from assets.models import RatingScale
+from core import changes
 from core.access import visible
 
 
-class Scales(SuccessMessageMixin, CreateView):
+class Scales(CreateView):
     model = RatingScale
     fields = ["name", "title", "best", "worst", "good", "fair", "critical", "fractional"]
     template_name = "assets/scales.html"
-    success_url = reverse_lazy("scales")
-    success_message = "Added. Choose it when you import a table."
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        changes.save_form(form, self.request.user, "rating scale")
+        messages.success(self.request, "Added. Choose it when you import a table.")
+        return redirect("scales")
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         return super().get_context_data(scales=visible(RatingScale, self.request.user), **context)

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
-from django.db.models import Model, QuerySet
+from django.db.models import Model, Q, QuerySet
 
+from core.errors import Refused
 from core.models import Role
 from core.models.revision import RevisedQuerySet
 
@@ -31,6 +33,28 @@ def limit_of(user: Any) -> Limit:
         return {}
     lists = {"agency": user.access.agencies, "owner": user.access.owners, "district": user.access.districts}
     return {name: values for name, values in lists.items() if values}
+
+
+def lies_within(inner: Limit, outer: Limit) -> bool:
+    return all(name in inner and set(inner[name]) <= set(values) for name, values in outer.items())
+
+
+def narrowed(first: Limit, second: Limit) -> Limit:
+    """The limit that lets through only what both do."""
+    both = {
+        name: [each for each in values if each in second.get(name, values)] for name, values in first.items()
+    }
+    if not all(both.values()):
+        raise Refused("None of those bridges is within your limit.")
+    return second | both
+
+
+def administrators() -> QuerySet[User]:
+    """Those who can log in and manage users."""
+    unlimited = Q(access__agencies=[], access__owners=[], access__districts=[])
+    return User.objects.filter(
+        Q(is_superuser=True) | Q(access__role=Role.ADMINISTRATOR) & unlimited, is_active=True
+    )
 
 
 def may(user: Any, role: int, *, whole: bool = False) -> bool:

@@ -24,6 +24,10 @@ class Need:
     def met_by(self, user: Any) -> bool:
         return not self.role or may(user, self.role, whole=self.whole)
 
+    def require_of(self, user: Any) -> None:
+        if self.role:
+            require(user, self.role, whole=self.whole)
+
 
 ANYONE = Need(0)
 VIEWER, INSPECTOR, ENGINEER = Need(Role.VIEWER), Need(Role.INSPECTOR), Need(Role.ENGINEER)
@@ -32,6 +36,8 @@ ADMINISTRATOR = Need(Role.ADMINISTRATOR, whole=True)
 
 RULES: dict[str, tuple[Need, Need]] = {}
 """By the name of an address, what it takes to read it and to post to it."""
+JOB_RULES: dict[str, Need] = {"demo": ADMINISTRATOR}
+"""By kind of job, what it takes to start, cancel or repeat one, if that is not NETWORK_ENGINEER."""
 
 
 def route(
@@ -42,9 +48,7 @@ def route(
 
     @wraps(view)
     def guarded(request: HttpRequest, **arguments: Any) -> Any:
-        need = needs[request.method not in SAFE_METHODS]
-        if need.role:
-            require(request.user, need.role, whole=need.whole)
+        needs[request.method not in SAFE_METHODS].require_of(request.user)
         return view(request, **arguments)
 
     return path(address, login_not_required(guarded) if read is ANYONE else guarded, fixed, name)

@@ -1,25 +1,21 @@
-"""Pages for jobs and for the user's own account."""
+"""Pages for jobs, and what other pages share."""
 
 from typing import Any
 
-from django.conf import settings
-from django.contrib.auth import views as auth
-from django.contrib.auth.models import User
-from django.contrib.messages.views import SuccessMessageMixin
 from django.core.paginator import Page, Paginator
 from django.db import connection
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
-from django.urls import reverse_lazy
 from django.views.decorators.http import require_POST
-from django.views.generic import UpdateView
 
 from core import jobs
-from core.access import visible
+from core.access import lies_within, limit_of, visible
+from core.errors import Refused
 from core.jobs.queue import KINDS
 from core.models import Job
+from core.routes import ADMINISTRATOR, JOB_RULES, NETWORK_ENGINEER, Need
 
 PAGE_SIZE = 50
 
@@ -38,6 +34,30 @@ def page_of(request: HttpRequest, rows: QuerySet[Any]) -> Page:
     return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
 
 
+def own_jobs(rows: QuerySet[Any], user: Any) -> QuerySet[Any]:
+    """A limited user's jobs: those whose parameter `limit` kept them to bridges that the user still sees."""
+    own, limit = Job.objects.filter(created_by=user).values_list("pk", "params__limit"), limit_of(user)
+    return rows.filter(pk__in=[pk for pk, covered in own if lies_within(covered or {}, limit)])
+
+
+def need_of(job: Job) -> Need:
+    return JOB_RULES.get(job.kind, NETWORK_ENGINEER)
+
+
+def cancel_job(job: Job, by: Any) -> None:
+    """`job` is one that the user sees. Raises PermissionDenied unless they could have started it."""
+    need_of(job).require_of(by)
+    jobs.cancel(job)
+
+
+def retry_job(job: Job, by: Any) -> Job:
+    """`job` is one that the user sees. Raises PermissionDenied unless they could have started it."""
+    need_of(job).require_of(by)
+    if job.state not in (Job.State.FAILED, Job.State.CANCELLED):
+        raise Refused("Only a job that failed or was cancelled can run again.")
+    return jobs.submit(job.kind, job.params, by)
+
+
 def activity(user: Any) -> dict[str, Any]:
     """For core/live.html. The count comes first, so that a job which ends in between reloads the page."""
     own = visible(Job, user)
@@ -47,7 +67,7 @@ def activity(user: Any) -> dict[str, Any]:
 
 def unseen_failures(user: Any) -> QuerySet[Any]:
     """A job that nobody started belongs to the administrators."""
-    mine = Q(created_by=user) | Q(created_by=None) if user.is_superuser else Q(created_by=user)
+    mine = Q(created_by=user) | Q(created_by=None) if ADMINISTRATOR.met_by(user) else Q(created_by=user)
     return visible(Job, user).filter(mine, state=Job.State.FAILED, attended=False, seen=False)
 
 
@@ -63,7 +83,12 @@ def job_page(request: HttpRequest, pk: int) -> HttpResponse:
     job = get_object_or_404(visible(Job, request.user), pk=pk)
     if job.state == Job.State.FAILED:
         unseen_failures(request.user).filter(pk=pk).update(seen=True)
-    return render(request, "core/job.html", live | {"job": job, "result_template": KINDS[job.kind].template})
+    context = {
+        "job": job,
+        "result_template": KINDS[job.kind].template,
+        "may_control": need_of(job).met_by(request.user),
+    }
+    return render(request, "core/job.html", live | context)
 
 
 def job_progress(request: HttpRequest) -> HttpResponse:
@@ -76,36 +101,15 @@ def job_progress(request: HttpRequest) -> HttpResponse:
 @require_POST
 def job_cancel(request: HttpRequest, pk: int) -> HttpResponse:
     job = get_object_or_404(visible(Job, request.user), pk=pk)
-    jobs.cancel(job)
+    cancel_job(job, request.user)
     return redirect(job)
 
 
 @require_POST
 def job_retry(request: HttpRequest, pk: int) -> HttpResponse:
-    job = get_object_or_404(
-        visible(Job, request.user), pk=pk, state__in=[Job.State.FAILED, Job.State.CANCELLED]
-    )
-    return redirect(jobs.submit(job.kind, job.params, request.user))
+    return redirect(retry_job(get_object_or_404(visible(Job, request.user), pk=pk), request.user))
 
 
 def health(request: HttpRequest) -> HttpResponse:
     connection.ensure_connection()
     return HttpResponse("ok\n", content_type="text/plain")
-
-
-class Account(SuccessMessageMixin, UpdateView):
-    model = User
-    fields = ["email"]
-    template_name = "core/account.html"
-    extra_context = {"mail_is_on": bool(settings.EMAIL_URL)}
-    success_url = reverse_lazy("account")
-    success_message = "Saved."
-
-    def get_object(self, queryset: Any = None) -> Any:
-        return self.request.user
-
-
-class Password(SuccessMessageMixin, auth.PasswordChangeView):
-    template_name = "core/form.html"
-    success_url = reverse_lazy("account")
-    success_message = "Your password is changed."

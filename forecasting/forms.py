@@ -4,8 +4,11 @@ from typing import Any
 from django import forms
 from django.core.validators import MaxValueValidator
 from django.db import transaction
+from django.urls import reverse
 from django.utils import timezone
 
+from core import changes
+from core.guarded_forms import Guarded
 from forecasting.engine.lives import DEFAULT_LIVES
 from forecasting.engine.results import MODELS
 from forecasting.models import Schedule, ServiceLife
@@ -38,7 +41,7 @@ class BacktestForm(SeedForm):
     cutoff = year_field(0)
 
 
-class ScheduleForm(forms.ModelForm):
+class ScheduleForm(Guarded, forms.ModelForm):
     class Meta:
         model = Schedule
         fields = ["frequency", "weekday", "hour", "model", "enabled"]
@@ -48,7 +51,7 @@ class ScheduleForm(forms.ModelForm):
         return super().save(commit)
 
 
-class ServiceLivesForm(forms.Form):
+class ServiceLivesForm(Guarded, forms.Form):
     """A field for each component and material. An empty one goes back to the default."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -75,7 +78,17 @@ class ServiceLivesForm(forms.Form):
         return {"components": components, "rows": rows}
 
     @transaction.atomic
-    def save(self) -> None:
+    def save(self, by: Any) -> None:
+        if changed := [self[name] for name in self.changed_data]:
+            changes.record(
+                by,
+                "changed",
+                "settings",
+                "Service lives",
+                before={str(field.label): field.initial for field in changed},
+                after={str(field.label): self.cleaned_data[field.name] for field in changed},
+                url=reverse("lives"),
+            )
         ServiceLife.objects.all().delete()
         for component, material in DEFAULT_LIVES:
             if years := self.cleaned_data[f"{component}-{material}"]:

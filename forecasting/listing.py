@@ -1,15 +1,57 @@
 """Forecast figures beside lists of bridges."""
 
+import hashlib
 from typing import Any
 
+from django.core.cache import cache
 from django.db.models import OuterRef, QuerySet, Subquery
 
-from core.access import visible
+from core.access import limit_of, visible
+from core.frames import read_frame
+from forecasting.loading import stored_outlooks
 from forecasting.models import BridgeForecast, Run
+from forecasting.network import NetworkTotals, bridge_shares, in_years
+from inspections.models import Profile
+
+BRIDGES_AT_ONCE = 2000
 
 
 def latest_forecast(user: Any) -> Run | None:
-    return visible(Run, user).forecasts().first()
+    """For a limited user, without the figures of the whole network."""
+    run = visible(Run, user).forecasts().first()
+    if run and limit_of(user):
+        run.network, run.elements = {}, {}
+    return run
+
+
+def network_totals(run: Run, user: Any) -> dict[str, Any]:
+    """The run's `network`. For a limited user, its two outlooks added up over their own bridges."""
+    if not limit_of(user):
+        return run.network
+    keys = list(visible(Profile, user).order_by("bridge").values_list("bridge", flat=True))
+    digest = hashlib.sha256(repr((run.pk, run.finished_at, keys)).encode()).hexdigest()
+    return cache.get_or_set(f"outlooks-{digest}", lambda: _added_up(run, keys), None) or {}
+
+
+def _added_up(run: Run, keys: list[int]) -> dict[str, Any]:
+    totals = NetworkTotals()
+    if not (stored := Run.objects.values_list("network__upkeep__years", flat=True).get(pk=run.pk)):
+        return {}
+    years = range(stored[0], stored[-1] + 1)
+    for start in range(0, len(keys), BRIDGES_AT_ONCE):
+        some = keys[start : start + BRIDGES_AT_ONCE]
+        profiles = read_frame(
+            Profile.objects.live(run.data).filter(bridge__in=some), ["bridge", "deck_area_m2"]
+        )
+        for fit in run.fits.all():
+            outlooks = stored_outlooks(run, fit.scale.numbers, bridge__in=some, current=True)
+            if (owners := outlooks.series["bridge"]).empty:
+                continue
+            area_m2 = profiles.set_index("bridge")["deck_area_m2"][owners.unique()].to_numpy(float)
+            for name in "upkeep", "no_work":
+                components = fit.scale.numbers.shares(in_years(outlooks, getattr(outlooks, name), years))
+                totals.add(name, years, bridge_shares(components, owners, fit.dependence), area_m2)
+    return totals.as_json()
 
 
 def with_forecast(profiles: QuerySet[Any], run: Run | None) -> QuerySet[Any]:

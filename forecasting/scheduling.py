@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 
 from django.conf import settings
-from django.contrib.auth.models import User
 from django.core.mail import send_mail
 from django.db import transaction
 from django.dispatch import receiver
@@ -12,7 +11,9 @@ from django.utils import timezone
 
 from assets.models import Bridge
 from core import jobs
+from core.access import administrators
 from core.models import Job
+from core.routes import NETWORK_ENGINEER
 from forecasting.models import Run, Schedule
 from forecasting.services import delete_runs, refresh_forecast, start_forecast
 from inspections.services import demo_removed
@@ -28,7 +29,7 @@ def start_due(**_: Any) -> None:
             row = Schedule.objects.filter(pk=schedule.pk)
             mine = row.filter(next_at=schedule.next_at).update(next_at=schedule.next_after(now))
             if mine and Bridge.objects.live().exists():
-                row.update(last_job=start_forecast({"model": schedule.model}, schedule.owner))
+                row.update(last_job=start_forecast({"model": schedule.model}, _entitled(schedule.owner)))
 
 
 @receiver(jobs.ended)
@@ -50,13 +51,18 @@ def forget_demo(**_: Any) -> None:
 
 def _after_import(by: Any) -> None:
     schedule = Schedule.objects.filter(enabled=True, frequency=Schedule.Frequency.IMPORT).first()
-    if schedule and (job := refresh_forecast(schedule.model, by or schedule.owner)):
+    if schedule and (job := refresh_forecast(schedule.model, by or _entitled(schedule.owner))):
         Schedule.objects.filter(pk=schedule.pk).update(last_job=job)
+
+
+def _entitled(owner: Any) -> Any:
+    """The forecasts of an owner who may no longer start one pass to the administrators."""
+    return owner if owner and NETWORK_ENGINEER.met_by(owner) else None
 
 
 def _mail_failure(job: Job) -> None:
     """A job that nobody started belongs to the administrators."""
-    owners = [job.created_by] if job.created_by else User.objects.filter(is_superuser=True)
+    owners = [job.created_by] if _entitled(job.created_by) else administrators()
     kept = Run.objects.forecasts().first()
     lines = [
         f"{job} failed: {job.error}",
@@ -65,5 +71,5 @@ def _mail_failure(job: Job) -> None:
         if settings.PUBLIC_URL
         else "See Jobs in the portal.",
     ]
-    addresses = [owner.email for owner in owners if owner.is_active and owner.email]
+    addresses = [owner.email for owner in owners if owner and owner.email]
     send_mail(f"Spankeep: a {job.title.lower()} failed", "\n\n".join(filter(None, lines)), None, addresses)

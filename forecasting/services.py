@@ -1,19 +1,22 @@
 """Starting and removing runs."""
 
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from assets.models import Bridge
-from core import jobs
+from core import changes, jobs
 from core.models import Job, Revision
-from forecasting.models import Run, ServiceLife
+from forecasting.models import Run, Schedule, ServiceLife
 
 HORIZON = 30
 MAX_HORIZON = 100
+REST_AFTER_EDITS = timedelta(hours=6)
 
 
 def service_lives() -> dict[tuple[str, str], float]:
@@ -36,9 +39,37 @@ def refresh_forecast(model: str = "best", by: Any = None) -> Job | None:
         return None
     since = Q(state=Job.State.QUEUED) | Q(created_at__gte=data.landed_at) | Q(started_at__gte=data.landed_at)
     stopped_command = Q(attended=True) & ~Q(state__in=Job.OPEN)
-    if Job.objects.filter(since, kind="forecast").exclude(stopped_command).exists():
+    if Job.objects.filter(since, kind="forecast").exclude(stopped_command).exists() or _resting():
         return None
     return start_forecast({"model": model}, by)
+
+
+def _resting() -> bool:
+    """Whether a forecast was made or tried lately, and only people's edits have landed since."""
+    lately = Q(state__in=Job.OPEN) | Q(finished_at__gt=timezone.now() - REST_AFTER_EDITS)
+    tried = Job.objects.filter(lately, kind="forecast").exclude(
+        attended=True, state__in=[Job.State.FAILED, Job.State.CANCELLED]
+    )
+    if imported := Revision.landed().filter(edited__isnull=True).order_by("number").last():
+        tried = tried.filter(Q(created_at__gte=imported.landed_at) | Q(started_at__gte=imported.landed_at))
+    return tried.exists()
+
+
+@transaction.atomic
+def mark_reviewed(surprises: QuerySet[Any], by: Any) -> None:
+    for each in surprises.filter(reviewed_at=None).select_related("bridge"):
+        each.reviewed_by, each.reviewed_at = by, timezone.now()
+        each.save(update_fields=["reviewed_by", "reviewed_at"])
+        subject = f"{each.component} of {each.bridge}, rated {each.rating:g} in {each.year}"
+        changes.record(
+            by, "reviewed", "rating", subject, bridge=each.bridge_id, url=each.bridge.get_absolute_url()
+        )
+
+
+@transaction.atomic
+def delete_schedule(schedule: Schedule, by: Any) -> None:
+    changes.record(by, "deleted", "schedule", str(schedule))
+    schedule.delete()
 
 
 def delete_runs(runs: QuerySet[Any]) -> None:

@@ -1,4 +1,4 @@
-from core.routes import ENGINEER, NETWORK_ENGINEER, VIEWER, route
+from core.routes import ENGINEER, NETWORK_ENGINEER, NETWORK_VIEWER, VIEWER, route
 from forecasting import views
 
 urlpatterns = [
@@ -10,9 +10,9 @@ urlpatterns = [
         route(f"runs/<int:pk>/{content}/", views.run_file, f"run-{content}", VIEWER, content=content)
         for content in ("upkeep", "no-work", "generated", "elements")
     ),
-    route("accuracy/", views.accuracy_page, "accuracy", VIEWER, NETWORK_ENGINEER),
+    route("accuracy/", views.accuracy_page, "accuracy", NETWORK_VIEWER, NETWORK_ENGINEER),
     route("schedules/", views.schedules, "schedules", VIEWER, NETWORK_ENGINEER),
-    route("schedules/<int:pk>/", views.schedules, "schedule", VIEWER, NETWORK_ENGINEER),
+    route("schedules/<int:pk>/", views.schedules, "schedule", NETWORK_ENGINEER),
     route("schedules/<int:pk>/delete/", views.delete_schedule, "delete-schedule", NETWORK_ENGINEER),
     route("settings/lives/", views.lives, "lives", VIEWER, NETWORK_ENGINEER),
 ]

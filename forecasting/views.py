@@ -8,15 +8,14 @@ from django.db.models import Count, F, Max, Min
 from django.db.models.functions import Abs
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from core import jobs
-from core.access import visible
+from core import changes, jobs
+from core.access import limit_of, visible
 from core.downloads import download
 from core.middleware import back
 from core.views import activity, keys, page_of, posted
-from forecasting import accuracy, ratings_file
+from forecasting import accuracy, ratings_file, services
 from forecasting.engine.lives import BASIS
 from forecasting.forms import BacktestForm, ForecastForm, ScheduleForm, ServiceLivesForm
 from forecasting.listing import latest_forecast
@@ -24,6 +23,7 @@ from forecasting.models import (
     BridgeForecast,
     ElementCourse,
     Factor,
+    Fit,
     GeneratedHistory,
     Run,
     Schedule,
@@ -64,7 +64,7 @@ def forecast_now(request: HttpRequest) -> HttpResponse:
 
 def run_page(request: HttpRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(visible(Run, request.user).finished(), pk=pk)
-    changes = (
+    moved = (
         visible(BridgeForecast, request.user)
         .filter(run=run)
         .alias(size=Abs("change"))
@@ -73,7 +73,9 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
     generated = visible(GeneratedHistory, request.user).filter(run=run)
     context = {
         "run": run,
-        "changes": changes.select_related("bridge").order_by("-size", "pk")[:CHANGES_SHOWN],
+        "fits": visible(Fit, request.user).filter(run=run),
+        "limited": bool(limit_of(request.user)),
+        "changes": moved.select_related("bridge").order_by("-size", "pk")[:CHANGES_SHOWN],
         "surprises": visible(Surprise, request.user).filter(run=run).count(),
         "generated": generated.count(),
         "withheld": generated.filter(passed=False).count(),
@@ -95,9 +97,7 @@ def run_file(request: HttpRequest, pk: int, content: str) -> FileResponse:
 def surprises(request: HttpRequest) -> HttpResponse:
     rows = visible(Surprise, request.user).exclude(run__finished_at=None)
     if request.method == "POST":
-        rows.filter(pk__in=keys(request.POST, "reviewed"), reviewed_at=None).update(
-            reviewed_by=request.user, reviewed_at=timezone.now()
-        )
+        services.mark_reviewed(rows.filter(pk__in=keys(request.POST, "reviewed")), request.user)
         return redirect("surprises")
     rows = rows.select_related("bridge", "reviewed_by").order_by(
         F("reviewed_at").desc(nulls_first=True), "-run", "pk"
@@ -127,11 +127,12 @@ def schedules(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     if form.is_valid():
         owner: Any = request.user
         form.instance.owner = owner
-        messages.success(request, f"Saved: {form.save()}.")
+        messages.success(request, f"Saved: {changes.save_form(form, owner, 'schedule')}.")
         return redirect("schedules")
     context = {
         "form": form,
         "schedules": rows.select_related("owner", "last_job"),
+        "limited": bool(limit_of(request.user)),
         "zone": settings.TIME_ZONE,
     }
     return render(request, "forecasting/schedules.html", context)
@@ -139,14 +140,14 @@ def schedules(request: HttpRequest, pk: int | None = None) -> HttpResponse:
 
 @require_POST
 def delete_schedule(request: HttpRequest, pk: int) -> HttpResponse:
-    get_object_or_404(visible(Schedule, request.user), pk=pk).delete()
+    services.delete_schedule(get_object_or_404(visible(Schedule, request.user), pk=pk), request.user)
     return redirect("schedules")
 
 
 def lives(request: HttpRequest) -> HttpResponse:
     form = ServiceLivesForm(posted(request))
     if form.is_valid():
-        form.save()
+        form.save(request.user)
         messages.success(request, "Saved. The next forecast will use these lives.")
         return redirect("lives")
     return render(request, "forecasting/lives.html", {"form": form, "basis": BASIS})

@@ -1,19 +1,21 @@
 """The filter of the bridge list. Exports, plans and funding pots choose their bridges with it too."""
 
+import hashlib
+from collections.abc import Callable
 from typing import Any
 
 import django_filters
 from django import forms
 from django.core.cache import cache
+from django.core.exceptions import EmptyResultSet
 from django.db.models import Q, QuerySet
 from django.http import QueryDict
 
 from assets.codes import code_of, words
-from assets.models import Bridge
 from assets.states import region_code
 from core.errors import Refused
 from core.models import Revision
-from inspections.models import CONDITIONS, Profile
+from inspections.models import CONDITIONS
 
 LISTED = {
     "agency": "bridge__agency",
@@ -23,20 +25,27 @@ YES_NO = [("yes", "Yes"), ("no", "No")]
 MAX_SEARCH_WORDS = 10
 
 
-def choices_in_use() -> dict[str, list[tuple[str, str]]]:
-    """For each listed filter, the values that bridges have, with their words."""
+def remembered(name: str, profiles: QuerySet[Any], compute: Callable[[], Any]) -> Any:
+    """What `compute` finds of these profiles, cached until the store or the query changes."""
+    try:
+        query = repr(profiles.order_by().values("pk").query.sql_with_params())
+    except EmptyResultSet:
+        query = ""
+    key = f"{name}-{Revision.stamp()}-{hashlib.sha256(query.encode()).hexdigest()}"
+    return cache.get_or_set(key, compute, None)
+
+
+def choices_in_use(profiles: QuerySet[Any]) -> dict[str, list[tuple[str, str]]]:
+    """For each listed filter, the values that these bridges have, with their words."""
 
     def collect() -> dict[str, list[tuple[str, str]]]:
         found = {}
         for name, field in LISTED.items():
-            rows, field = (
-                (Bridge.objects.live(), name) if name == "agency" else (Profile.objects.live(), field)
-            )
-            codes = rows.exclude(**{field: ""}).values_list(field, flat=True).distinct()
+            codes = profiles.order_by().exclude(**{field: ""}).values_list(field, flat=True).distinct()
             found[name] = sorted(((code, words(name, code)) for code in codes), key=lambda choice: choice[1])
         return found
 
-    return cache.get_or_set(f"choices-{Revision.stamp()}", collect, None) or {}
+    return remembered("choices", profiles, collect)
 
 
 class BridgeFilter(django_filters.FilterSet):
@@ -49,9 +58,12 @@ class BridgeFilter(django_filters.FilterSet):
         label="Retired", choices=YES_NO[:1], method="unchanged", empty_label="No"
     )
 
-    def __init__(self, data: Any, queryset: QuerySet[Any], **kwargs: Any) -> None:
+    def __init__(
+        self, data: Any, queryset: QuerySet[Any], among: QuerySet[Any] | None = None, **kwargs: Any
+    ) -> None:
+        """Its choices are the values of the profiles that it filters, or of those in `among`."""
         super().__init__(data, queryset, **kwargs)
-        for name, choices in choices_in_use().items():
+        for name, choices in choices_in_use(queryset if among is None else among).items():
             self.filters[name] = django_filters.MultipleChoiceFilter(
                 LISTED[name], label=name.title(), choices=choices, distinct=False
             )
@@ -103,12 +115,12 @@ class BridgeFilter(django_filters.FilterSet):
         return query.urlencode()
 
 
-def filtered(query: str, profiles: QuerySet[Any]) -> BridgeFilter:
+def filtered(query: str, profiles: QuerySet[Any], among: QuerySet[Any] | None = None) -> BridgeFilter:
     """The filter of a query string such as 'nhs=yes&owner=01'. Raises Refused if it is not one."""
     data = QueryDict(mutable=True)
     for name, values in QueryDict(query).lists():
         data.setlist(name.lower(), [_usual_spelling(name.lower(), value) for value in values])
-    found = BridgeFilter(data, profiles)
+    found = BridgeFilter(data, profiles, among)
     if unknown := [name for name in data if name not in found.filters]:
         raise Refused(f"There is no filter named {unknown[0]}. There are: {', '.join(found.filters)}.")
     if empty := [name for name in data if not all(data.getlist(name))]:

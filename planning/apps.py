@@ -5,15 +5,17 @@ class PlanningConfig(AppConfig):
     name = "planning"
 
     def ready(self) -> None:
-        from core import jobs
+        from core import jobs, routes
         from inspections import attachments, work
         from inspections.importing import registry
-        from planning import programme_file, services
+        from planning import limits, programme_file, services
         from planning.models import Rule
 
         jobs.register(
             "plan", jobs.Kind("Plan", "planning.making.job.run", "plan", template="planning/job_result.html")
         )
+        routes.JOB_RULES["plan"] = routes.ENGINEER
+        limits.register()
         registry.register(programme_file.FORMAT)
         attachments.register(Rule)
         work.KINDS.append(services.kinds_of_work)

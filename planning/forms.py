@@ -12,6 +12,7 @@ from assets.facts import MAX_ID
 from assets.scale import COMPONENTS
 from assets.states import region_code
 from core.errors import Refused
+from core.guarded_forms import Guarded
 from inspections.filters import choices_in_use, filtered
 from planning.models import Assumptions, Rule, Treatment
 from planning.models.plans import STRATEGIES
@@ -71,7 +72,7 @@ class PlanForm(forms.Form):
         owners: Any = self.fields["owners"]
         owners.choices = [(code, f"{words('owner', code)} ({count:,})") for code, count in counts]
 
-    def request(self, pots: list[dict[str, Any]], pins: list[dict[str, Any]]) -> Request | None:
+    def request(self, pots: list[dict[str, Any]], **kept: Any) -> Request | None:
         """None, with an error on the form, if its values do not fit together."""
         values = {name: value for name, value in self.cleaned_data.items() if value not in (None, "")}
         scope = self.scope_filter.data.copy()
@@ -81,7 +82,7 @@ class PlanForm(forms.Form):
             values.pop("target_year", None)
         try:
             values["scope"] = scope.urlencode()
-            return Request(**values, pots=pots, pins=pins, faster=values["strategy"] != "none")
+            return Request(**values, **kept, pots=pots, faster=values["strategy"] != "none")
         except Refused as error:
             self.add_error(None, str(error))
             return None
@@ -91,9 +92,9 @@ class PotForm(forms.Form):
     filter = forms.ChoiceField(label="Only for")
     amount = ParsedField(amount, label="Dollars a year")
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, profiles: QuerySet[Any], **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        in_use = choices_in_use()
+        in_use = choices_in_use(profiles)
         self.names = {"": "No pot", "nhs=yes": "NHS bridges"} | {
             urlencode({name: code}): label if name == "owner" else f"{name.title()} {label}"
             for name in POT_FILTERS
@@ -109,7 +110,7 @@ class PotForm(forms.Form):
 PotForms = forms.formset_factory(PotForm, extra=3, max_num=MAX_POTS, absolute_max=MAX_POTS, validate_max=True)
 
 
-class TreatmentForm(forms.ModelForm):
+class TreatmentForm(Guarded, forms.ModelForm):
     components = forms.MultipleChoiceField(
         choices=[(name, name.title()) for name in COMPONENTS], widget=forms.CheckboxSelectMultiple
     )
@@ -140,7 +141,7 @@ class TreatmentForm(forms.ModelForm):
         return super().save(commit)
 
 
-class AssumptionsForm(forms.ModelForm):
+class AssumptionsForm(Guarded, forms.ModelForm):
     class Meta:
         model = Assumptions
         fields = "__all__"  # noqa: DJ007

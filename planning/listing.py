@@ -5,15 +5,20 @@ from typing import Any
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpRequest
 
-from core.access import visible
+from core.access import limit_of
 from core.views import keys
+from planning.limits import as_seen, readable
 from planning.models import Plan, Project
 
 
 def chosen_plan(request: HttpRequest) -> Plan | None:
-    """The plan that `?plan=` names, or else the one in force."""
-    plans = visible(Plan, request.user)
-    return plans.finished().filter(pk__in=keys(request.GET, "plan")).first() or plans.in_force()
+    """The plan that `?plan=` names, or else the one in force. For a limited user it may be an excerpt."""
+    plans = readable(request.user)
+    plan = plans.filter(pk__in=keys(request.GET, "plan")).first()
+    if limit_of(request.user):
+        plan = plan or plans.approved().first() or plans.in_force() or plans.scenarios().first()
+    plan = plan or plans.in_force()
+    return plan and as_seen(plan, request.user)
 
 
 def with_next_project(profiles: QuerySet[Any], plan: Plan | None) -> QuerySet[Any]:

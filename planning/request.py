@@ -23,6 +23,7 @@ class Request:
     pins:         this scenario's own rules: kind, bridge (its key), action, year.
     question:     'plan', 'target' (with target_pct, target_measure, target_year) or 'curve'.
     faster:       whether to answer again for decay that is 50% faster.
+    limit:        that of the user who asked, if they have one. It is set by `services.start_plan`.
     """
 
     budget: float | None = None
@@ -40,6 +41,7 @@ class Request:
     target_measure: str = "area"
     target_year: int | None = None
     faster: bool = False
+    limit: dict[str, list[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         years = range(self.start, self.start + self.years)

@@ -4,12 +4,15 @@ from dataclasses import asdict, replace
 from datetime import date
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import Q
 from django.dispatch import receiver
 from django.utils import timezone
 
-from core import jobs
+from assets.models import Bridge
+from core import changes, jobs
+from core.access import limit_of, narrowed, visible
 from core.errors import Refused
 from core.models import Job
 from forecasting.models import Run
@@ -17,24 +20,31 @@ from inspections.editing import save_work, work_replaced
 from inspections.models import Work
 from inspections.services import demo_removed
 from inspections.work import EFFECT
-from planning.models import Plan, Project, Treatment
+from planning.limits import may_change
+from planning.models import Plan, Project, Rule, Treatment
 from planning.request import Request
 
 
 def start_plan(request: Request, by: Any = None) -> Job:
+    """A limited user's plan covers only their bridges, whatever the request says."""
+    if by and (limit := limit_of(by)):
+        pinned = visible(Bridge, by).filter(pk__in=[pin["bridge"] for pin in request.pins])
+        own = set(pinned.values_list("pk", flat=True))
+        pins = [pin for pin in request.pins if pin["bridge"] in own]
+        request = replace(request, limit=narrowed(request.limit, limit), pins=pins)
     return jobs.submit("plan", asdict(request), by)
 
 
 @transaction.atomic
 def refresh_plan() -> None:
-    """Until someone makes a plan of their own, each new forecast gets an automatic one."""
+    """Until someone with no limit makes a plan of their own, each new forecast gets an automatic one."""
     run = Run.objects.forecasts().first()
-    if not run or Plan.objects.finished().filter(Q(automatic=False) | Q(run=run)).exists():
+    if not run or Plan.objects.finished().filter(Q(automatic=False) | Q(run=run), limited=False).exists():
         return
     since = (
         Q(state=Job.State.QUEUED) | Q(created_at__gte=run.finished_at) | Q(started_at__gte=run.finished_at)
     )
-    if not Job.objects.filter(since, kind="plan", attended=False).exists():
+    if all(job.params.get("limit") for job in Job.objects.filter(since, kind="plan", attended=False)):
         start_plan(Request(name="First plan"))
 
 
@@ -48,9 +58,9 @@ def solve_again(plan: Plan, by: Any) -> Job:
 
 
 @transaction.atomic
-def pin(project: Project, kind: str, year: int | None) -> None:
+def pin(project: Project, kind: str, year: int | None, by: Any) -> None:
     """Note a change for the next solve: 'forced' into a year, 'forbidden', or 'free' of an earlier pin."""
-    plan = _changeable(project.plan)
+    plan = _changeable(project.plan, by)
     if kind == "forced" and year not in plan.years:
         raise Refused(f"Choose a year from {plan.years[0]} to {plan.years[-1]}.")
     change = {"kind": kind, "bridge": project.bridge_id, "action": project.action, "was": project.year}
@@ -61,6 +71,16 @@ def pin(project: Project, kind: str, year: int | None) -> None:
     }
     plan.pins = [*(each for each in plan.pins if not _replaces(change, each, "was")), change]
     plan.save(update_fields=["pins"])
+    changes.record(
+        by,
+        {"forced": "pinned", "forbidden": "forbade", "free": "unpinned"}[kind],
+        "project",
+        f"{project} on {project.bridge}, in plan {plan.pk}",
+        bridge=project.bridge_id,
+        before={"Year": project.year} if kind == "forced" else {},
+        after={"Year": year} if kind == "forced" else {},
+        url=plan.get_absolute_url(),
+    )
 
 
 def _replaces(change: dict[str, Any], pin: dict[str, Any], year: str = "year") -> bool:
@@ -69,29 +89,42 @@ def _replaces(change: dict[str, Any], pin: dict[str, Any], year: str = "year") -
     return same_work and ("forbidden" in (change["kind"], pin["kind"]) or change["was"] == pin[year])
 
 
-def discard_pins(plan: Plan) -> None:
-    Plan.objects.filter(pk=plan.pk).update(pins=[])
+@transaction.atomic
+def discard_pins(plan: Plan, by: Any) -> None:
+    if (plan := _changeable(plan, by)).pins:
+        Plan.objects.filter(pk=plan.pk).update(pins=[])
+        changes.record(by, "discarded the pins of", "plan", plan)
 
 
 @transaction.atomic
 def approve(plan: Plan, by: Any) -> None:
-    plan = _changeable(plan)
+    plan = _changeable(plan, by)
     if plan.pins:
         raise Refused("This plan has changes that are not solved. Solve again or discard them, then approve.")
     Plan.objects.filter(pk=plan.pk).update(approved_at=timezone.now(), approved_by=by)
+    changes.record(by, "approved", "plan", plan)
 
 
 @transaction.atomic
-def withdraw(plan: Plan) -> None:
+def withdraw(plan: Plan, by: Any) -> None:
     """End an approval that was a mistake."""
     if plan.projects.exclude(work=None).exists():
         raise Refused("Some of its projects are done, so its approval stands. Approve a newer plan instead.")
-    Plan.objects.filter(pk=plan.pk).update(approved_at=None, approved_by=None)
+    if Plan.objects.approved().filter(pk=plan.pk).update(approved_at=None, approved_by=None):
+        changes.record(by, "withdrew the approval of", "plan", plan)
 
 
 @transaction.atomic
-def delete(plan: Plan) -> None:
-    _changeable(plan).delete()
+def delete(plan: Plan, by: Any) -> None:
+    _changeable(plan, by).delete()
+    changes.record(by, "deleted", "plan", str(plan))
+
+
+@transaction.atomic
+def delete_rule(rule: Rule, by: Any) -> None:
+    before = {"Bridge number": rule.bridge.number, "Cost ($)": rule.cost}
+    changes.record(by, "deleted", "commitment", rule, bridge=rule.bridge_id, before=before)
+    rule.delete()
 
 
 @transaction.atomic
@@ -127,8 +160,10 @@ def _effect(treatment: Treatment) -> dict[str, Any]:
     return {name: engine[name] for name in EFFECT} | {"components": list(treatment.components)}
 
 
-def _changeable(plan: Plan) -> Plan:
+def _changeable(plan: Plan, by: Any) -> Plan:
     plan = Plan.objects.select_for_update().get(pk=plan.pk)
+    if not may_change(plan, by):
+        raise PermissionDenied("Only an engineer with no limit may change this plan.")
     if plan.approved_at:
         raise Refused(
             "This plan is approved, and so frozen. Solve it again to get a copy that you can change."

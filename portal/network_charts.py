@@ -5,7 +5,6 @@ from typing import Any
 
 from assets.scale import CLASSES
 from core import charts
-from forecasting.models import Run
 from planning.models import Plan
 
 Shares = dict[int, list[float]]
@@ -19,10 +18,9 @@ def _shares(totals: dict[str, Any] | None, measure: str) -> Shares:
 
 
 def network_charts(
-    recorded: dict[str, Any], run: Run | None, plan: Plan | None, measure: str
+    recorded: dict[str, Any], network: dict[str, Any], plan: Plan | None, measure: str
 ) -> dict[str, Any]:
     """The line chart of poor, and a chart of all three classes for each future."""
-    network = run.network if run else {}
     past, upkeep = _shares(recorded, measure), _shares(network.get("upkeep"), measure)
     last_recorded = max(past, default=min(upkeep, default=0) - 1)
     first = min(past, default=last_recorded)

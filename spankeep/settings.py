@@ -2,10 +2,12 @@
 
 from datetime import timedelta
 from importlib.resources import files
+from importlib.util import find_spec
 from urllib.parse import urlsplit
 
 import environ
 from django.contrib.messages import constants as message_levels
+from django.core.exceptions import ImproperlyConfigured
 
 from api.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
 from spankeep.home import find_home, private_file, secret_key
@@ -149,9 +151,42 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 AXES_FAILURE_LIMIT = 10
 AXES_COOLOFF_TIME = timedelta(minutes=10)
-AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+# By name alone: behind a proxy all clients have one address, and elsewhere a guesser can change theirs.
+AXES_LOCKOUT_PARAMETERS = ["username"]
+SILENCED_SYSTEM_CHECKS = ["axes.W006"]
+AXES_USERNAME_CALLABLE = "accounts.throttling.name_tried"
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_LOCKOUT_TEMPLATE = "registration/locked.html"
 AXES_RESET_ON_SUCCESS = True
+
+_oidc = {name: env.str(f"SPANKEEP_OIDC_{name}", "").strip() for name in ("ISSUER", "CLIENT_ID", "SECRET")}
+OIDC_ISSUER = _oidc["ISSUER"].rstrip("/")
+OIDC_NAME = (env.str("SPANKEEP_OIDC_NAME", "") or "single sign-on") if OIDC_ISSUER else ""
+if any(_oidc.values()):
+    if _missing := [f"SPANKEEP_OIDC_{name}" for name, value in _oidc.items() if not value]:
+        raise ImproperlyConfigured(f"OpenID Connect also needs {' and '.join(_missing)}.")
+    if not OIDC_ISSUER.startswith("https://") and urlsplit(OIDC_ISSUER).hostname not in (
+        "127.0.0.1",
+        "localhost",
+    ):
+        raise ImproperlyConfigured("SPANKEEP_OIDC_ISSUER must start with https://.")
+    if not (find_spec("allauth") and find_spec("jwt")):
+        raise ImproperlyConfigured("OpenID Connect needs an extra: install spankeep[oidc].")
+    INSTALLED_APPS += [
+        "allauth",
+        "allauth.account",
+        "allauth.socialaccount",
+        "allauth.socialaccount.providers.openid_connect",
+    ]
+    MIDDLEWARE.append("allauth.account.middleware.AccountMiddleware")
+    SOCIALACCOUNT_ADAPTER = "accounts.oidc.Adapter"
+    _client = {"provider_id": "oidc", "client_id": _oidc["CLIENT_ID"], "secret": _oidc["SECRET"]}
+    SOCIALACCOUNT_PROVIDERS = {
+        "openid_connect": {
+            "OAUTH_PKCE_ENABLED": True,
+            "APPS": [_client | {"name": OIDC_NAME, "settings": {"server_url": OIDC_ISSUER}}],
+        }
+    }
 
 MAP_TILES = env.str("SPANKEEP_MAP_TILES", "https://tile.openstreetmap.org/{z}/{x}/{y}.png")
 MAP_CREDIT = env.str("SPANKEEP_MAP_CREDIT", "© OpenStreetMap contributors")

@@ -4,6 +4,7 @@ from datetime import datetime
 from dateutil import rrule
 from django.conf import settings
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 
 from core.models import Job
@@ -44,6 +45,9 @@ class Schedule(models.Model):
         weekly = self.frequency == self.Frequency.WEEKLY
         when = f"Every {self.get_weekday_display()}" if weekly else self.get_frequency_display()
         return f"{when} at {self.hour:02}:00"
+
+    def get_absolute_url(self) -> str:
+        return reverse("schedule", args=[self.pk])
 
     def next_after(self, moment: datetime) -> datetime | None:
         """By the clock of the installation's time zone."""

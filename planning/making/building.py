@@ -14,6 +14,7 @@ from core.errors import Refused
 from core.frames import read_frame
 from forecasting.loading import stored_curves, stored_states
 from forecasting.models import Run
+from inspections import limits
 from inspections.filters import filtered
 from inspections.models import Profile
 from planning.engine import worth
@@ -49,8 +50,12 @@ def build(request: Request, run: Run) -> Setup:
     assumptions = Assumptions.current()
     notes: list[str] = []
     treatments = [each.for_engine() for each in Treatment.objects.all()]
-    scope = filtered(request.scope, Profile.objects.live(run.data).filter(year_retired=None))
-    covered, described = scope.qs, scope.applied()
+    allowed = limits.within(Profile.objects.live(), request.limit)
+    in_service = Profile.objects.live(run.data).filter(year_retired=None)
+    if request.limit:
+        in_service = in_service.filter(bridge__in=allowed.values("bridge"))
+    scope = filtered(request.scope, in_service, allowed)
+    covered, described = scope.qs, list(dict.fromkeys([*limits.in_words(request.limit), *scope.applied()]))
     if request.question == "target" and request.target_measure == "nhs":
         covered, described = covered.filter(nhs=True), list(dict.fromkeys([*described, "NHS: Yes"]))
     profiles = read_frame(covered, FACTS).sort_values(["bridge__agency", "bridge__number"], ignore_index=True)
@@ -80,7 +85,7 @@ def build(request: Request, run: Run) -> Setup:
         )
     ]
     for pot in request.pots:
-        keys = filtered(pot["filter"], covered).qs.values_list("bridge", flat=True)
+        keys = filtered(pot["filter"], covered, allowed).qs.values_list("bridge", flat=True)
         pots.append(
             Pot(
                 pot["name"],

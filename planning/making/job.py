@@ -42,7 +42,12 @@ def run(context: Context) -> dict[str, Any]:
     try:
         for index, problem in enumerate(problems):
             progress = stage(context.progress, index / len(problems), (index + 1) / len(problems))
-            plan = Plan(job=context.job, run=forecast, twin_of=plans[0] if plans else None)
+            plan = Plan(
+                job=context.job,
+                run=forecast,
+                limited=bool(request.limit),
+                twin_of=plans[0] if plans else None,
+            )
             _make(plan, request, setup, problem, progress)
             plans.append(plan)
         with transaction.atomic():

@@ -33,8 +33,9 @@ class PlanQuerySet(models.QuerySet[Any]):
         return self.exclude(approved_at=None).order_by("-approved_at")
 
     def in_force(self) -> "Plan | None":
-        """The plan that was approved last, or else the newest."""
-        return self.approved().first() or self.scenarios().first()
+        """The plan that was approved last, or else the newest. Never one that was made under a limit."""
+        plans = self.filter(limited=False)
+        return plans.approved().first() or plans.scenarios().first()
 
 
 class Plan(models.Model):
@@ -46,6 +47,7 @@ class Plan(models.Model):
     twin_of = models.OneToOneField("self", models.CASCADE, null=True, related_name="faster")
     version = models.CharField(max_length=40)
     automatic = models.BooleanField()
+    limited = models.BooleanField(default=False, help_text="Whether it was made under a user's limit.")
     strategy = models.CharField(max_length=20, choices=list(STRATEGIES.items()))
     request = models.JSONField(help_text="See planning.request.Request.")
     policy = models.JSONField(help_text="The treatments, assumptions and rules that were in force.")
@@ -57,12 +59,26 @@ class Plan(models.Model):
     approved_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
 
     objects = PlanQuerySet.as_manager()
+    is_excerpt = False
 
     def __str__(self) -> str:
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("plan", args=[self.pk])
+        return reverse("programme" if self.is_excerpt else "plan", args=[self.pk])
+
+    def excerpt(self) -> "Plan":
+        """A copy to show and never to save, with nothing of any bridge and no total. A name may hold one."""
+        kept = ("id", "run_id", "version", "automatic", "limited", "strategy", "finished_at", "approved_at")
+        copy = Plan(
+            **{name: getattr(self, name) for name in kept},
+            name=f"The network's plan of {self.years[0]} to {self.years[-1]}",
+            request={},
+            policy={"treatments": self.policy["treatments"]},
+            result={"years": [{"year": year} for year in self.years]},
+        )
+        copy.is_excerpt = True
+        return copy
 
     @property
     def years(self) -> list[int]:

@@ -6,6 +6,7 @@ from typing import Any, Self
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.urls import reverse
 
 from assets.codes import NBI_RATINGS
 from assets.models import Bridge
@@ -64,6 +65,9 @@ class Treatment(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("treatment", args=[self.pk])
 
     def clean(self) -> None:
         self.code = self.code.lower()
@@ -131,6 +135,9 @@ class Assumptions(models.Model):
     def __str__(self) -> str:
         return "Planning assumptions"
 
+    def get_absolute_url(self) -> str:
+        return reverse("treatments")
+
     @classmethod
     def current(cls) -> Self:
         return cls.objects.first() or cls()
@@ -156,6 +163,9 @@ class Rule(models.Model):
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()}: {self.treatment or 'any work'}, {self.year or 'any year'}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("rules")
 
     @property
     def cost(self) -> float | None:

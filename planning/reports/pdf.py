@@ -6,6 +6,7 @@ from typing import Any
 
 import typst
 
+from core.access import limit_of
 from core.templatetags.display import money, percent
 from planning import wording
 from planning.models import Plan
@@ -15,12 +16,14 @@ LISTED_YEARS = 4
 LARGEST_PROJECTS = 30
 
 
-def report(plan: Plan) -> bytes:
+def report(plan: Plan, user: Any = None) -> bytes:
+    """The backtest is of the whole network, so a limited user's report leaves it out."""
+    data = _data(plan, with_backtest=not (limit_of(user) if user else plan.limited))
     template = (files("planning.reports") / "report.typ").read_bytes()
-    return typst.compile(template, sys_inputs={"report": json.dumps(_data(plan))}, ignore_system_fonts=True)
+    return typst.compile(template, sys_inputs={"report": json.dumps(data)}, ignore_system_fonts=True)
 
 
-def _data(plan: Plan) -> dict[str, Any]:
+def _data(plan: Plan, with_backtest: bool) -> dict[str, Any]:
     result, names, policy = plan.result, titles(plan), plan.policy
     early = plan.projects.filter(year__lt=plan.years[0] + LISTED_YEARS)
     largest = sorted(
@@ -74,7 +77,7 @@ def _data(plan: Plan) -> dict[str, Any]:
         ],
         "basis": [
             *(["Newer data has arrived since this plan was made."] if plan.run.is_stale else []),
-            f"The forecast: {' '.join(tested)}",
+            *([f"The forecast: {' '.join(tested)}"] if with_backtest else []),
             f"Costs are in {policy['price_year']} prices, inflated by {assumed['inflation_pct']:g}% a year. "
             f"Benefits are discounted by {assumed['discount_pct']:g}% a year.",
             "Decay with no work follows service lives that inspection records cannot confirm. The likely "

@@ -5,22 +5,24 @@ from typing import IO, Any
 import pandas as pd
 
 from assets.scale import CLASSES
+from core.access import visible
 from core.tables.writing import write_workbook
 from inspections.models import Profile
-from planning.models import Assumptions, BridgePlan, Plan, Treatment
+from planning.models import Assumptions, BridgePlan, Plan, Project, Treatment
 from planning.wording import MEASURES
 
 PLAN_COLUMNS = ["bridge_id", "year", "action", "cost", "benefit", "reason", "agency"]
 
 
-def plan_file(plan: Plan) -> pd.DataFrame:
+def plan_file(plan: Plan, user: Any = None) -> pd.DataFrame:
     """A row for each project and year of spending. A project's benefit is on its last row."""
+    projects = visible(Project, user) if user else Project.objects.all()
     rows = [
         (
             project.bridge.number, year, project.action, cost,
             project.benefit if year == project.year else 0.0, project.reason, project.bridge.agency,
         )
-        for project in plan.projects.select_related("bridge")
+        for project in projects.filter(plan=plan).select_related("bridge")
         for year, cost in enumerate(project.payments, project.first_year)
     ]  # fmt: skip
     table = pd.DataFrame(rows, columns=PLAN_COLUMNS).sort_values("year", kind="stable")

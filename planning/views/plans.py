@@ -10,16 +10,19 @@ from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from core.access import visible
+from core.access import limit_of, narrowed, visible
 from core.downloads import download
 from core.errors import Refused
 from core.middleware import back
+from core.routes import ENGINEER
 from core.views import activity, keys, page_of, posted
 from forecasting.listing import latest_forecast
-from inspections import maps
+from inspections import limits, maps
 from inspections.models import Profile
 from planning import charts, services, wording
 from planning.forms import PlanForm, PotForms
+from planning.limits import as_seen, may_change, readable
+from planning.listing import chosen_plan
 from planning.models import BridgePlan, Plan
 from planning.reports import pdf, tables
 from planning.request import Request
@@ -31,16 +34,26 @@ def find_plan(request: HttpRequest, pk: int) -> Plan:
     return get_object_or_404(visible(Plan, request.user).finished().select_related("run"), pk=pk)
 
 
+def find_excerpt(request: HttpRequest, pk: int) -> Plan:
+    """The plan, or an excerpt of it for a user who sees only some of its bridges."""
+    return as_seen(get_object_or_404(readable(request.user), pk=pk), request.user)
+
+
+def frame(request: HttpRequest, plan: Plan) -> dict[str, Any]:
+    """For planning/frame.html."""
+    return {"plan": plan, "may_change": ENGINEER.met_by(request.user) and may_change(plan, request.user)}
+
+
 def plan_list(request: HttpRequest) -> HttpResponse:
     plans = visible(Plan, request.user)
-    context = {"page": page_of(request, plans.scenarios()), "in_force": plans.in_force()}
+    context = {"page": page_of(request, plans.scenarios()), "in_force": chosen_plan(request)}
     return render(request, "planning/plans.html", activity(request.user) | context)
 
 
 def new_plan(request: HttpRequest) -> HttpResponse:
     plans = visible(Plan, request.user)
     like = plans.finished().filter(pk__in=keys(request.GET, "like")).first()
-    latest = like or plans.scenarios().first()
+    latest = like or plans.scenarios().filter(limited=bool(limit_of(request.user))).first()
     initial = asdict(Request(**like.request) if like else Request(scope=request.GET.get("scope", "")))
     initial |= {
         "name": "",
@@ -49,32 +62,41 @@ def new_plan(request: HttpRequest) -> HttpResponse:
             f"{year}: {dollars:,.0f}" for year, dollars in initial["year_budgets"].items()
         ),
     }
-    form = PlanForm(posted(request), initial=initial, profiles=visible(Profile, request.user))
+    profiles = limits.within(visible(Profile, request.user), initial["limit"])
+    kept = {name: initial[name] for name in ("pins", "limit")}
+    form = PlanForm(posted(request), initial=initial, profiles=profiles)
     earlier_pots = [pot | {"amount": f"{pot['amount']:,.0f}"} for pot in initial["pots"]]
-    pots = PotForms(posted(request), initial=None if request.method == "POST" else earlier_pots, prefix="pot")
+    pots = PotForms(
+        posted(request),
+        initial=None if request.method == "POST" else earlier_pots,
+        prefix="pot",
+        form_kwargs={"profiles": profiles},
+    )
     if (
         form.is_valid()
         and pots.is_valid()
-        and (asked := form.request([pot.pot() for pot in pots if pot.has_changed()], initial["pins"]))
+        and (asked := form.request([pot.pot() for pot in pots if pot.has_changed()], **kept))
     ):
         return redirect(services.start_plan(asked, request.user))
     context = {
         "form": form,
         "pots": pots,
         "run": latest_forecast(request.user),
-        "approved": plans.approved().first(),
+        "approved": readable(request.user).approved().exists(),
+        "limit": limits.in_words(narrowed(initial["limit"], limit_of(request.user))),
     }
     return render(request, "planning/new_plan.html", context)
 
 
 def plan_page(request: HttpRequest, pk: int) -> HttpResponse:
-    plan = find_plan(request, pk)
+    plan = find_excerpt(request, pk)
+    if plan.is_excerpt:
+        return redirect(plan)
     measures = charts.measure_labels([plan])
     splits = {
         by: f"By {by}" for by, groups in plan.result["spending"].items() if by == "kind" or len(groups) > 1
     }
     context: dict[str, Any] = {
-        "plan": plan,
         "headline": wording.headline(plan),
         "answers": wording.answers(plan),
         "federal": wording.federal_measures(plan),
@@ -86,11 +108,11 @@ def plan_page(request: HttpRequest, pk: int) -> HttpResponse:
         "backlog": charts.backlog([plan]),
         "curve": charts.budget_curve(plan),
     }
-    return render(request, "planning/plan.html", context)
+    return render(request, "planning/plan.html", frame(request, plan) | context)
 
 
 def map_points(request: HttpRequest, pk: int) -> JsonResponse:
-    plan = find_plan(request, pk)
+    plan = find_excerpt(request, pk)
     classes = visible(BridgePlan, request.user).filter(plan=plan, bridge=OuterRef("bridge")).values("classes")
     covered = visible(Profile, request.user).annotate(classes=Subquery(classes)).exclude(classes=None)
     return maps.points(request, covered, "classes")
@@ -117,10 +139,10 @@ def compare(request: HttpRequest) -> HttpResponse:
 
 
 def plan_file(request: HttpRequest, pk: int, suffix: str) -> FileResponse:
-    plan = find_plan(request, pk)
     if suffix == "csv":
-        return download(request, f"plan-{pk}", [tables.plan_file(plan)])
-    file = io.BytesIO(pdf.report(plan) if suffix == "pdf" else b"")
+        return download(request, f"plan-{pk}", [tables.plan_file(find_excerpt(request, pk), request.user)])
+    plan = find_plan(request, pk)
+    file = io.BytesIO(pdf.report(plan, request.user) if suffix == "pdf" else b"")
     if suffix == "xlsx":
         tables.write_programme(plan, file)
     file.seek(0)
@@ -134,7 +156,7 @@ def solve_again(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def discard_pins(request: HttpRequest, pk: int) -> HttpResponse:
-    services.discard_pins(find_plan(request, pk))
+    services.discard_pins(find_plan(request, pk), request.user)
     return back(request)
 
 
@@ -147,11 +169,11 @@ def approve(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
-    services.withdraw(find_plan(request, pk))
+    services.withdraw(find_plan(request, pk), request.user)
     return back(request)
 
 
 @require_POST
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    services.delete(find_plan(request, pk))
+    services.delete(find_plan(request, pk), request.user)
     return redirect("plans")

@@ -6,9 +6,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from assets.models import Bridge
+from core import changes
 from core.access import visible
 from core.middleware import back
 from core.views import page_of, posted
+from planning import services
 from planning.forms import AssumptionsForm, RuleForm, TreatmentForm
 from planning.models import Assumptions, Plan, Rule, Treatment
 
@@ -18,7 +20,7 @@ SAVED = "Saved. New plans will use it; plans that are made keep their own figure
 def treatments(request: HttpRequest) -> HttpResponse:
     form = AssumptionsForm(posted(request), instance=Assumptions.current())
     if form.is_valid():
-        form.save()
+        changes.save_form(form, request.user, "settings")
         messages.success(request, SAVED)
         return redirect("treatments")
     return render(
@@ -31,7 +33,7 @@ def treatment(request: HttpRequest, pk: int | None = None) -> HttpResponse:
         posted(request), instance=pk and get_object_or_404(visible(Treatment, request.user), pk=pk)
     )
     if form.is_valid():
-        form.save()
+        changes.save_form(form, request.user, "treatment")
         messages.success(request, SAVED)
         return redirect("treatments")
     return render(request, "planning/treatment.html", {"form": form})
@@ -40,7 +42,7 @@ def treatment(request: HttpRequest, pk: int | None = None) -> HttpResponse:
 def rules(request: HttpRequest) -> HttpResponse:
     form = RuleForm(posted(request), initial=request.GET.dict(), bridges=visible(Bridge, request.user))
     if form.is_valid():
-        form.save()
+        changes.save_form(form, request.user, "commitment")
         messages.success(request, "Added. Every new plan that covers the bridge will obey it.")
         return redirect("rules")
     page = page_of(request, visible(Rule, request.user).select_related("bridge", "treatment"))
@@ -50,5 +52,5 @@ def rules(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def delete_rule(request: HttpRequest, pk: int) -> HttpResponse:
-    get_object_or_404(visible(Rule, request.user), pk=pk).delete()
+    services.delete_rule(get_object_or_404(visible(Rule, request.user), pk=pk), request.user)
     return back(request)

@@ -20,7 +20,7 @@ from inspections.models import Profile
 from planning import services
 from planning.forms import DoneForm, PinForm
 from planning.models import Project
-from planning.views.plans import find_plan
+from planning.views.plans import find_excerpt, frame
 
 
 class ProjectFilter(django_filters.FilterSet):
@@ -81,11 +81,11 @@ class ProjectTable(tables.Table):
 
 
 def programme(request: HttpRequest, pk: int) -> HttpResponse:
-    plan = find_plan(request, pk)
+    plan = find_excerpt(request, pk)
     titles = visible(Profile, request.user).filter(bridge=OuterRef("bridge")).values("title")
     found = ProjectFilter(request.GET, visible(Project, request.user).filter(plan=plan))
     table = ProjectTable(found.qs.select_related("bridge").annotate(title=Subquery(titles)))
-    context = {"plan": plan, "filter": found, "table": configured(request, table)}
+    context = frame(request, plan) | {"filter": found, "table": configured(request, table)}
     return render(
         request, "planning/programme.html", context | found.qs.aggregate(total=Sum("cost", default=0))
     )
@@ -105,7 +105,8 @@ def project_page(request: HttpRequest, pk: int) -> HttpResponse:
     return render(
         request,
         "planning/project.html",
-        {"project": project, "plan": project.plan, "form": form, "payments": payments},
+        frame(request, find_excerpt(request, project.plan_id))
+        | {"project": project, "form": form, "payments": payments},
     )
 
 
@@ -114,7 +115,7 @@ def pin(request: HttpRequest, pk: int) -> HttpResponse:
     project, form = _find(request, pk), PinForm(request.POST)
     if not form.is_valid():
         raise Refused("Choose a year, and what to do with the project.")
-    services.pin(project, **form.cleaned_data)
+    services.pin(project, **form.cleaned_data, by=request.user)
     return redirect("programme", project.plan_id)
 
 

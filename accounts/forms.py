@@ -1,0 +1,58 @@
+from collections.abc import Iterator
+from typing import Any
+
+from django import forms
+from django.contrib.auth.forms import PasswordResetForm, UsernameField
+from django.contrib.auth.models import User
+
+from accounts.services import LISTS, named, values_of
+from accounts.throttling import take_reset
+from assets.codes import words
+from core.guarded_forms import Guarded
+from core.models import Role
+from inspections.filters import choices_in_use
+from inspections.models import Profile
+
+
+class UserForm(Guarded, forms.Form):
+    username = UsernameField(label="User name", max_length=150, validators=[User.username_validator])
+    email = forms.EmailField(
+        label="E-mail", required=False, max_length=254, help_text="For invitations and forgotten passwords."
+    )
+    role = forms.TypedChoiceField(choices=Role.choices, coerce=int)
+    is_active = forms.BooleanField(label="Active: may log in", required=False)
+
+    def __init__(self, data: Any, user: User) -> None:
+        super().__init__(data, initial={"username": user.username, **values_of(user)})
+        self.user = user
+        if user.pk:
+            del self.fields["username"]  # The change log and inspections refer to it.
+        in_use = choices_in_use(Profile.objects.live())
+        for name, fact in LISTS.items():
+            # A value that no bridge has now stays on offer: dropping it could lift the limit.
+            choices = dict(in_use[fact]) | {code: words(fact, code) for code in self.initial[name]}
+            self.fields[name] = forms.MultipleChoiceField(
+                choices=list(choices.items()), required=False, widget=forms.CheckboxSelectMultiple
+            )
+
+    def limits(self) -> list[forms.BoundField]:
+        return [self[name] for name in LISTS]
+
+    def clean_username(self) -> str:
+        if named(name := self.cleaned_data["username"]):
+            raise forms.ValidationError("There is a user of that name already.")
+        self.user.username = name
+        return name
+
+
+class AccountForm(forms.ModelForm):
+    class Meta:
+        model = User
+        fields = ["email"]
+        labels = {"email": "E-mail"}
+
+
+class ResetForm(PasswordResetForm):
+    def get_users(self, email: str) -> Iterator[Any]:
+        users: Any = super().get_users(email)
+        return filter(take_reset, users)

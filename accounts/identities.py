@@ -1,0 +1,56 @@
+"""Who a person from the OpenID provider is here. An e-mail address or a name never decides it."""
+
+import re
+from collections.abc import Mapping
+from itertools import count
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from accounts import services
+from accounts.models import Identity
+from core.errors import Refused
+
+
+@transaction.atomic
+def user_for(subject: str, claims: Mapping[str, Any]) -> User:
+    """A person who is new gets a user that is not active, for an administrator to admit."""
+    if identity := Identity.objects.filter(issuer=settings.OIDC_ISSUER, subject=subject).first():
+        return identity.user
+    email = _verified_email(claims)
+    wanted = User.normalize_username(email or str(claims.get("preferred_username") or ""))
+    stem = re.sub(r"[^\w.@+-]", "", wanted)[:140] or "user"
+    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    user = User(username=next(name for name in names if not services.named(name)))
+    values = services.values_of(user) | {"email": email, "is_active": False}
+    user = services.save_user(user, values, "Single sign-on")
+    Identity.objects.create(user=user, issuer=settings.OIDC_ISSUER, subject=subject)
+    return user
+
+
+@transaction.atomic
+def link(user: User, subject: str) -> None:
+    """For a user who is logged in here, and has just shown who they are there."""
+    if taken := Identity.objects.filter(issuer=settings.OIDC_ISSUER, subject=subject).first():
+        if taken.user == user:
+            return
+        if taken.user.is_active or taken.user.last_login:
+            raise Refused(
+                "That login belongs to another user here. An administrator can remove it from them."
+            )
+        services.record(user, "withdrew the waiting", taken.user)
+        taken.user.delete()
+    Identity.objects.create(user=user, issuer=settings.OIDC_ISSUER, subject=subject)
+    services.record(user, "added single sign-on to", user)
+
+
+def _verified_email(claims: Mapping[str, Any]) -> str:
+    if claims.get("email_verified") not in (True, "true"):
+        return ""
+    try:
+        return forms.EmailField(max_length=254).clean(claims.get("email"))
+    except forms.ValidationError:
+        return ""

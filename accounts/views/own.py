@@ -1,0 +1,101 @@
+"""Logging in, and one's own account and password."""
+
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import views as auth
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse_lazy
+from django.utils.module_loading import import_string
+
+from accounts import services
+from accounts.forms import AccountForm, ResetForm
+from accounts.throttling import RESETS_AN_HOUR, forget_failures
+from core.access import limit_of, role_of
+from core.models import Role
+from core.views import posted
+from inspections import limits
+
+
+class Login(auth.LoginView):
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(provider=settings.OIDC_NAME, **context)
+
+
+def single_sign_on(request: HttpRequest, step: str) -> HttpResponse:
+    """django-allauth is imported only where it is switched on."""
+    if not settings.OIDC_ISSUER:
+        raise Http404
+    return import_string(f"accounts.oidc.{step}")(request)
+
+
+def account(request: HttpRequest) -> HttpResponse:
+    user: Any = request.user
+    form = AccountForm(posted(request), instance=User.objects.get(pk=user.pk))
+    if form.is_valid():
+        if form.has_changed():
+            with transaction.atomic():
+                form.instance.save(update_fields=["email"])
+                services.record(
+                    user,
+                    "changed",
+                    user,
+                    before={"E-mail": user.email},
+                    after={"E-mail": form.instance.email},
+                )
+        messages.success(request, "Saved.")
+        return redirect("account")
+    context = {
+        "form": form,
+        "role": Role(role_of(user)).label,
+        "limit": limits.in_words(limit_of(user)),
+        "mail_is_on": bool(settings.EMAIL_URL),
+        "provider": settings.OIDC_NAME,
+        "linked": user.identities.filter(issuer=settings.OIDC_ISSUER).exists(),
+    }
+    return render(request, "accounts/account.html", context)
+
+
+class Password(auth.PasswordChangeView):
+    template_name = "core/form.html"
+    success_url = reverse_lazy("account")
+
+    @transaction.atomic
+    def form_valid(self, form: Any) -> HttpResponse:
+        services.record(form.user, "set the password of", form.user)
+        messages.success(self.request, "Your password is changed.")
+        return super().form_valid(form)
+
+
+def reset(request: HttpRequest) -> HttpResponse:
+    """The answer is the same whether or not the address is a user's."""
+    form = ResetForm(posted(request))
+    if asked := bool(settings.EMAIL_URL) and form.is_valid():
+        form.save(
+            request=request,
+            subject_template_name="accounts/reset_subject.txt",
+            email_template_name="accounts/reset.txt",
+            extra_email_context={"portal": services.address("/", request).removesuffix("/")},
+        )
+    context = {"form": form, "mail_is_on": bool(settings.EMAIL_URL), "asked": asked, "most": RESETS_AN_HOUR}
+    return render(request, "accounts/reset.html", context)
+
+
+class ResetLink(auth.PasswordResetConfirmView):
+    template_name = "accounts/reset_link.html"
+    success_url = reverse_lazy("login")
+
+    def get_user(self, uidb64: str) -> Any:
+        user = super().get_user(uidb64)
+        return user if user and user.is_active else None
+
+    @transaction.atomic
+    def form_valid(self, form: Any) -> HttpResponse:
+        forget_failures(form.user)
+        services.record(form.user, "set the password of", form.user)
+        messages.success(self.request, f"Your password is set. Log in as {form.user}.")
+        return super().form_valid(form)
