@@ -12,13 +12,14 @@ from hypothesis.extra.numpy import arrays
 
 from assets.models import Bridge, RatingScale
 from core import jobs
-from core.models import Job, Revision
+from core.models import Change, Job, Revision
 from forecasting.distributions import pack, unpack
 from forecasting.engine import pipeline
 from forecasting.engine.joint import lowest
 from forecasting.loading import networks
 from forecasting.models import BridgeForecast, Run, Schedule, ServiceLife, Surprise
 from forecasting.running import storing
+from inspections.editing import edit_bridge
 from inspections.models import Inspection, Work
 from tests.helpers import THIS_YEAR, network_table, work_off
 
@@ -157,6 +158,7 @@ def test_a_run_lists_the_changed_outlooks_and_the_unexpected_ratings(network, st
     assert "B007" in staff.get(Run.objects.forecasts().first().get_absolute_url()).text
     staff.post("/runs/review/", {"reviewed": Surprise.objects.get().pk})
     assert Surprise.objects.get().reviewed_by == staff.user
+    assert Change.objects.get(action="reviewed").bridge == Surprise.objects.get().bridge_id
 
 
 def test_a_failed_run_leaves_the_last_in_force_and_tells_its_owner(
@@ -239,3 +241,40 @@ def test_the_network_learns_from_work_history_that_it_could_have_known(run):
         .set_index("bridge_id")["mean"]
     )
     assert mean["worked"] > mean["unworked"] + 0.5
+
+
+def test_edits_alone_start_a_forecast_only_after_a_rest(network):
+    def starts_one():
+        jobs.ticked.send(None)
+        return bool(Job.objects.filter(kind="forecast", state="queued").update(state="running"))
+
+    def edit(name):
+        edit_bridge(Bridge.objects.first(), {"name": name}, None)
+
+    edit("First")
+    assert not starts_one()
+    Job.objects.update(finished_at=timezone.now() - timedelta(hours=7))
+    assert starts_one()
+    edit("While it runs")
+    assert not starts_one()
+    network.load("bridge_id,year,deck\nnew,2020,7\n")
+    jobs.ticked.send(None)
+    assert Job.objects.filter(kind="forecast", state="queued").count() == 1
+
+
+def test_changes_to_schedules_lives_and_scales_are_logged(run, staff):
+    schedule = Schedule.objects.get()
+    staff.post(schedule.get_absolute_url(), {"frequency": "import", "weekday": 0, "hour": 2, "model": "best"})
+    staff.post(f"/schedules/{schedule.pk}/delete/")
+    seen = staff.get("/settings/lives/").context["form"].seen()
+    for years in 30, 40:
+        answer = staff.post("/settings/lives/", {"deck-other": years, "seen": seen})
+    assert "Other deck: 30" in answer.text
+    scale = {"name": "five", "title": "Five", "best": 1, "worst": 5, "good": 2, "fair": 3, "critical": 5}
+    staff.post("/settings/scales/", scale)
+    assert [(line.action, line.kind, line.values[:1]) for line in Change.objects.order_by("pk")] == [
+        ("changed", "schedule", [["Enabled", "Yes", "No"]]),
+        ("deleted", "schedule", []),
+        ("changed", "settings", [["Other deck", "", "30"]]),
+        ("added", "rating scale", [["Name", "", "five"]]),
+    ]

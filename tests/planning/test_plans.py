@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
+from core.models import Change
 from forecasting.models import BridgeForecast, Run
 from inspections.models import Work
 from planning.models import BridgePlan, Plan, Rule, Treatment
@@ -271,3 +272,46 @@ def test_reports_keep_users_text_as_text(run):
     header, *rows = book.get_sheet_by_name("Programme", load_merged_cells=False).to_python()
     assert text in [row[header.index("Description")] for row in rows]
     assert sum(row[header.index("Cost ($)")] for row in rows) == newest().result["spent"]
+
+
+def test_every_change_to_policy_and_plans_is_logged(network, staff):
+    treatment = Treatment.objects.get(code="preservation")
+    values = staff.get(treatment.get_absolute_url()).context["form"].initial
+    staff.post(treatment.get_absolute_url(), values | {"lead_years": 0, "repeat_years": 33})
+    staff.post(
+        "/treatments/", staff.get("/treatments/").context["form"].initial | {"id": "", "discount_pct": 5}
+    )
+    staff.post("/commitments/", {"kind": "forbidden", "bridge_id": "B007"})
+    rule = Rule.objects.get()
+    staff.post(f"/commitments/{rule.pk}/delete/")
+    plan = ask(staff, years=3, strategy="benefit-cost")
+    project = plan.projects.first()
+    staff.post(f"/plans/projects/{project.pk}/pin/", {"kind": "forbidden"})
+    for action in "discard", "approve", "withdraw", "delete":
+        staff.post(f"/plans/{plan.pk}/{action}/")
+    lines = Change.objects.filter(by="admin").order_by("pk")
+    assert [(line.action, line.kind, line.bridge) for line in lines] == [
+        ("changed", "treatment", None),
+        ("added", "settings", None),
+        ("added", "commitment", rule.bridge_id),
+        ("deleted", "commitment", rule.bridge_id),
+        ("forbade", "project", project.bridge_id),
+        ("discarded the pins of", "plan", None),
+        ("approved", "plan", None),
+        ("withdrew the approval of", "plan", None),
+        ("deleted", "plan", None),
+    ]
+    assert lines[0].values == [["Years before a repeat", str(treatment.repeat_years), "33"]]
+
+
+def test_a_treatment_saved_meanwhile_is_not_silently_overwritten(run, staff):
+    row = Treatment.objects.filter(code="preservation")
+    page = row.get().get_absolute_url()
+    form = staff.get(page).context["form"]
+    mine = form.initial | {"repeat_years": 33, "seen": form.seen()}
+    row.update(lead_years=7)
+    answer = staff.post(page, mine)
+    assert "Years to prepare: 7" in answer.text
+    assert (row.get().lead_years, answer.context["form"]["repeat_years"].value()) == (7, "33")
+    staff.post(page, mine | {"seen": answer.context["form"].seen()})
+    assert row.get().repeat_years == 33

@@ -1,0 +1,144 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from assets.models import Bridge
+from core import jobs
+from core.access import visible
+from core.errors import Refused
+from core.models import Access, Change, Job
+from forecasting.listing import network_totals
+from forecasting.models import Run
+from inspections.editing import edit_bridge
+from inspections.models import Work
+from planning import services
+from planning.models import BridgePlan, Plan, Project
+from planning.request import Request
+from tests.helpers import THIS_YEAR, work_off
+
+FORM = {"budget": "2M", "start": THIS_YEAR + 1, "years": 3, "strategy": "benefit-cost", "question": "plan"}
+FORM |= {"pot-TOTAL_FORMS": 1, "pot-INITIAL_FORMS": 0}
+
+
+def numbers_in(plan):
+    return set(BridgePlan.objects.filter(plan=plan).values_list("bridge__number", flat=True))
+
+
+def newest():
+    work_off()
+    return Plan.objects.scenarios().first()
+
+
+def test_the_districts_outlooks_add_up_to_the_networks(network, login):
+    run = Run.objects.get()
+    north, south = (
+        network_totals(run, login("viewer", districts=[name]).user) for name in ("North", "South")
+    )
+    assert sum(south["upkeep"]["count"][0]) == pytest.approx(14, abs=0.02)
+    for outlook in "upkeep", "no_work":
+        together = np.add(north[outlook]["area"], south[outlook]["area"])
+        assert together == pytest.approx(np.array(run.network[outlook]["area"]), abs=1)
+
+
+def test_a_changed_limit_holds_at_once(network, login):
+    client = login("viewer")
+    for limit, count in [({}, 40), ({"districts": ["South"]}, 14), ({"owners": ["02"]}, 4)]:
+        Access.objects.filter(user=client.user).update(**limit)
+        assert (
+            client.get("/").context["totals"]["bridges"] == count == len(client.get("/map/").json()["points"])
+        )
+        assert ("North" in client.get("/bridges/").text) == (count == 40)
+    Access.objects.filter(user=client.user).update(agencies=["Nowhere"])
+    assert "no bridge lies within that" in client.get("/").text
+
+
+def test_the_plan_in_force_shows_a_limited_user_their_own_projects(world, login):
+    client, plan = login("engineer", districts=["North"]), world.in_force
+    own = plan.projects.exclude(bridge__number__startswith="SECRET")
+    project = own.first()
+    assert 0 < len(own) < plan.projects.count()
+    assert list(visible(Plan, client.user)) == [world.inside.plan]
+    assert set(visible(Project, client.user).exclude(plan=world.inside.plan)) == set(own)
+    assert f"{project.name} in {project.year}" in client.get(project.bridge.get_absolute_url()).text
+    assert f"{project.name}, {project.year}" in client.get("/bridges/").text
+    assert client.get(plan.get_absolute_url(), follow=True).context["total"] == sum(each.cost for each in own)
+    file = pd.read_csv(io.BytesIO(client.get(f"/plans/{plan.pk}/plan.csv").getvalue()))
+    assert file["cost"].sum() == sum(each.cost for each in own)
+    for action in "plan.pdf", "plan.xlsx", "solve/", "delete/":
+        assert client.post(f"/plans/{plan.pk}/{action}").status_code == 404
+    assert client.post(f"/plans/projects/{project.pk}/pin/", {"kind": "forbidden"}).status_code == 403
+
+    client.post(f"/plans/projects/{project.pk}/", {"finished": f"{THIS_YEAR}-01-01"})
+    assert Work.objects.live().get().bridge == project.bridge
+    assert {line.bridge for line in visible(Change, client.user)} == {project.bridge_id}
+
+
+def test_a_plan_is_seen_whole_only_while_all_of_it_is_within_the_limit(world, login):
+    client = login("engineer", districts=["North"])
+    theirs = world.make_plan(budget=1e6, scope="district=North")
+    pin = {"kind": "forbidden", "bridge": world.outside.bridge.pk, "action": "deck", "year": None}
+    world.make_plan(budget=1e6, scope="district=North", pins=[pin])
+    assert set(visible(Plan, client.user)) == {theirs, world.inside.plan}
+    assert client.post(f"/plans/{theirs.pk}/delete/").status_code == 403
+    edit_bridge(world.inside.bridge, {"district": "East"}, None)
+    assert not visible(Plan, client.user).exists()
+
+    client.post("/plans/new/", FORM)  # From a forecast that still has the bridge in North.
+    assert numbers_in(newest()) == numbers_in(theirs) - {"B002"}
+
+
+def test_a_limited_engineers_plans_keep_to_the_limit_and_leave_the_networks_alone(network, login, staff):
+    client = login("engineer", districts=["South"])
+    south = set(visible(Bridge, client.user).values_list("number", flat=True))
+    assert client.post("/plans/new/", FORM | {"pot-0-filter": "district=North", "pot-0-amount": "1M"}).context
+    client.post("/plans/new/", FORM | {"pot-0-filter": "nhs=yes", "pot-0-amount": "1M"})
+    services.refresh_plan()
+    waiting = Job.objects.first()
+    Job.objects.filter(pk=waiting.pk).update(params=waiting.params | {"years": 3, "strategy": "benefit-cost"})
+    automatic = newest()
+    own = Plan.objects.scenarios().get(limited=True)
+    assert (automatic.automatic, numbers_in(own), own.result["scope"]) == (True, south, "District: South")
+
+    for someone in client, staff:
+        someone.post(f"/plans/{own.pk}/solve/")
+        assert numbers_in(newest()) == south
+    staff.post(f"/plans/new/?like={own.pk}", FORM)
+    assert numbers_in(newest()) == south
+    assert client.get("/").context["plan"].pk == automatic.pk
+    staff.post(f"/plans/{own.pk}/approve/")
+    assert (staff.get("/").context["plan"], client.get("/").context["plan"]) == (automatic, own)
+
+    with pytest.raises(Refused, match="within your limit"):
+        services.start_plan(Request(1e6, limit={"district": ["North"]}), client.user)
+    errors = []
+    for district in "North", "Nowhere":
+        job = services.start_plan(Request(1e6, scope=f"district={district}"), client.user)
+        jobs.execute(job.pk)
+        errors.append(Job.objects.get(pk=job.pk).error.replace(district, ""))
+    assert errors == ["No bridge has district ."] * 2
+
+
+def test_a_limited_user_sees_and_repeats_only_jobs_made_within_the_limit(network, login):
+    client = login("engineer")
+    access = Access.objects.filter(user=client.user)
+    made = []
+    for districts in [], ["North", "South"], ["South"]:
+        access.update(districts=districts)
+        client.post("/plans/new/", FORM)
+        made.append(Job.objects.first())
+        client.post(f"/jobs/{made[-1].pk}/cancel/")
+    assert list(client.get("/jobs/").context["page"]) == made[2:]
+    assert [client.post(f"/jobs/{job.pk}/retry/").status_code for job in made] == [404, 404, 302]
+    assert len(numbers_in(newest())) == 14
+    assert not visible(Job, login("engineer", districts=["South"]).user).exists()
+
+
+def test_cancelling_or_repeating_a_job_takes_the_role_that_starts_it(run, login, staff):
+    job, engineer = jobs.submit("demo", {}), login("engineer")
+    assert "Cancel<" not in engineer.get(job.get_absolute_url()).text
+    for action in "cancel", "retry":
+        codes = [client.post(f"/jobs/{job.pk}/{action}/").status_code for client in (engineer, staff)]
+        assert codes == [403, 302]
+    assert list(Job.objects.values_list("state", flat=True)) == ["queued", "cancelled"]
