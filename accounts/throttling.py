@@ -29,7 +29,7 @@ def name_tried(request: HttpRequest, credentials: dict[str, Any] | None = None) 
 def locked_names() -> set[str]:
     recent = AccessAttempt.objects.filter(attempt_time__gte=timezone.now() - settings.AXES_COOLOFF_TIME)
     counted = recent.values("username").annotate(failures=Sum("failures_since_start"))
-    return {row["username"] for row in counted.filter(failures__gte=settings.AXES_FAILURE_LIMIT)}
+    return {str(row["username"]) for row in counted.filter(failures__gte=settings.AXES_FAILURE_LIMIT)}
 
 
 def forget_failures(user: User) -> bool:
