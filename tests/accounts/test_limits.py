@@ -82,7 +82,7 @@ def test_a_plan_is_seen_whole_only_while_all_of_it_is_within_the_limit(world, lo
     world.make_plan(budget=1e6, scope="district=North", pins=[pin])
     assert set(visible(Plan, client.user)) == {theirs, world.inside.plan}
     assert client.post(f"/plans/{theirs.pk}/delete/").status_code == 403
-    edit_bridge(world.inside.bridge, {"district": "East"}, None)
+    edit_bridge(world.inside.bridge, {"district": "East"}, world.inside.user)
     assert not visible(Plan, client.user).exists()
 
     client.post("/plans/new/", FORM)  # From a forecast that still has the bridge in North.

@@ -243,13 +243,13 @@ def test_the_network_learns_from_work_history_that_it_could_have_known(run):
     assert mean["worked"] > mean["unworked"] + 0.5
 
 
-def test_edits_alone_start_a_forecast_only_after_a_rest(network):
+def test_edits_alone_start_a_forecast_only_after_a_rest(network, staff):
     def starts_one():
         jobs.ticked.send(None)
         return bool(Job.objects.filter(kind="forecast", state="queued").update(state="running"))
 
     def edit(name):
-        edit_bridge(Bridge.objects.first(), {"name": name}, None)
+        edit_bridge(Bridge.objects.first(), {"name": name}, staff.user)
 
     edit("First")
     assert not starts_one()
