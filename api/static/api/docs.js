@@ -1,0 +1,13 @@
+// Swagger UI, acting through the user's session.
+
+const reference = document.getElementById("reference");
+SwaggerUIBundle({
+  domNode: reference,
+  url: reference.dataset.schema,
+  validatorUrl: null,
+  defaultModelsExpandDepth: -1,
+  requestInterceptor(request) {
+    request.headers["X-CSRFToken"] = reference.dataset.csrf;
+    return request;
+  },
+});

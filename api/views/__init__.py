@@ -1,0 +1,1 @@
+"""One module for each resource: its serializers, then its endpoints."""

@@ -1,0 +1,92 @@
+"""The user, their tokens, and the API's description of itself."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from drf_spectacular.generators import SchemaGenerator
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import NotAuthenticated
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api import tokens
+from api.endpoints import Endpoint
+from assets.models import is_simulated
+from core.access import limit_of, role_of
+from core.errors import Refused
+from core.models import Role
+from core.routes import VIEWER
+from core.views import keys, posted
+
+
+class MeSerializer(serializers.Serializer):
+    username = serializers.CharField()
+    role = serializers.ChoiceField([name.lower() for name in Role.names])
+    limit = serializers.DictField(
+        child=serializers.ListField(child=serializers.CharField()),
+        help_text="By agency, owner and district. Empty for a user who sees every bridge.",
+    )
+    token = serializers.CharField(allow_null=True, help_text="The name of the token in use.")
+    simulated = serializers.BooleanField(help_text="Whether the store holds the simulated network.")
+
+
+class Me(Endpoint):
+    """The user who is asking."""
+
+    read, serializer_class = VIEWER, MeSerializer
+
+    def get(self, request: Request) -> Response:
+        user = request.user
+        return self.shown(
+            {
+                "username": user.get_username(),
+                "role": Role(role_of(user)).name.lower(),
+                "limit": limit_of(user),
+                "token": request.auth and request.auth.name,
+                "simulated": is_simulated(),
+            }
+        )
+
+
+@extend_schema(exclude=True)
+class OpenAPI(Endpoint):
+    read = VIEWER
+
+    def get(self, request: Request) -> Response:
+        return Response(SchemaGenerator().get_schema(public=True))
+
+
+@extend_schema(exclude=True)
+class Docs(Endpoint):
+    read = VIEWER
+
+    def get(self, request: Request) -> HttpResponse:
+        return render(request._request, "api/docs.html")
+
+    def handle_exception(self, error: Exception) -> Any:
+        if not isinstance(error, NotAuthenticated):
+            return super().handle_exception(error)
+        page = render(self.request._request, "api/log_in.html", status=401)
+        page["WWW-Authenticate"] = "Bearer"
+        return page
+
+
+@never_cache
+def token_page(request: HttpRequest) -> HttpResponse:
+    own, secret = tokens.owned_by(request.user), ""
+    if "revoke" in request.POST:
+        tokens.revoke(get_object_or_404(own, pk__in=keys(request.POST, "revoke")[:1]), request.user)
+        messages.success(request, "The token is revoked.")
+        return redirect("tokens")
+    form = tokens.TokenForm(posted(request))
+    if form.is_valid():
+        try:
+            # It is shown without a redirect, so that it is never put in the session or a cookie.
+            secret, form = tokens.make(request.user, **form.cleaned_data, by=request.user), tokens.TokenForm()
+        except Refused as error:
+            form.add_error("name", str(error))
+    return render(request, "api/tokens.html", {"form": form, "tokens": own, "secret": secret})

@@ -1,0 +1,209 @@
+"""Runs, and what they say of each bridge."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import FileResponse
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import NotFound
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api.endpoints import Endpoint, Listing, columns
+from api.fields import Input, Key, OfBridge, Year, cleaned
+from api.schema import FILE
+from api.views.bridges import find_profile
+from api.views.jobs import STARTED, started
+from assets.scale import COMPONENTS, Scale
+from core.access import limit_of, visible
+from core.models import Revision
+from core.routes import NETWORK_ENGINEER, VIEWER
+from forecasting.distributions import figures, unpack
+from forecasting.engine.results import MODELS
+from forecasting.forms import ForecastForm
+from forecasting.models import BridgeForecast, GeneratedHistory, Run, SeriesForecast
+from forecasting.services import start_forecast
+from forecasting.views import run_file
+
+OUTLOOKS = ["upkeep", "no-work"]
+FILES = [*OUTLOOKS, "generated", "elements"]
+
+
+class RunSerializer(serializers.ModelSerializer):
+    stale = serializers.SerializerMethodField(help_text="Whether the data has changed since.")
+
+    class Meta:
+        model = Run
+        fields = [
+            "id", "kind", "model", "bpm", "seed", "through", "risk_year", "version", "simulated", "stale",
+            "finished_at",
+        ]  # fmt: skip
+
+    def get_stale(self, run: Run) -> bool:
+        if "latest" not in self.context:
+            self.context["latest"] = getattr(Revision.latest(), "pk", None)
+        return run.data_id != self.context["latest"]
+
+
+class WholeRunSerializer(RunSerializer):
+    fits = serializers.SerializerMethodField(
+        help_text="For each scale: bridges, the choice of model, and the backtest. Null for a limited user."
+    )
+
+    class Meta(RunSerializer.Meta):
+        fields = [*RunSerializer.Meta.fields, "fits"]
+
+    def get_fits(self, run: Run) -> list[dict[str, Any]] | None:
+        if limit_of(self.context["request"].user):
+            return None
+        return [dict(fit) for fit in run.fits.values("scale", "bridges", "choice", "backtest")]
+
+
+class NewForecast(Input):
+    model = serializers.ChoiceField(list(MODELS), default="best")
+    bpm = serializers.BooleanField(default=True, help_text="Fill the past with BPM.")
+    through = serializers.IntegerField(required=False, help_text="The last year, if over 30 years ahead.")
+    seed = serializers.IntegerField(default=0)
+
+
+class RunQuery(Input):
+    kind = serializers.ChoiceField(Run.Kind.values, required=False)
+
+
+def _runs(user: Any) -> Any:
+    return visible(Run, user).finished().defer("network", "elements")
+
+
+class Runs(Listing):
+    """Finished forecasts, backfills and backtests, newest first."""
+
+    read, write, serializer_class, query = VIEWER, NETWORK_ENGINEER, RunSerializer, RunQuery
+    orderings = columns("id", "kind", "model")
+
+    def rows(self) -> QuerySet[Any]:
+        return _runs(self.request.user)
+
+    @extend_schema(request=NewForecast, responses=STARTED)
+    def post(self, request: Request) -> Response:
+        """Start a forecast."""
+        return started(request, start_forecast(cleaned(ForecastForm(self.given(NewForecast))), request.user))
+
+
+class OneRun(Endpoint):
+    """One run."""
+
+    read, serializer_class = VIEWER, WholeRunSerializer
+
+    def get(self, request: Request, pk: int) -> Response:
+        return self.shown(get_object_or_404(_runs(request.user), pk=pk))
+
+
+class FileQuery(Input):
+    format = serializers.ChoiceField(["csv", "xlsx"], required=False)
+
+
+class RunFile(Endpoint):
+    """A run's ratings file, for your bridges."""
+
+    read, query = VIEWER, FileQuery
+
+    @extend_schema(parameters=[OpenApiParameter("content", location="path", enum=FILES)], responses=FILE)
+    def get(self, request: Request, pk: int, content: str) -> FileResponse:
+        if content not in FILES:
+            raise NotFound(f"A run has these files: {', '.join(FILES)}.")
+        return run_file(request._request, pk, content)
+
+
+class RiskSerializer(OfBridge):
+    poor_chance = serializers.FloatField(help_text="In the run's risk year, with usual upkeep.")
+    change = serializers.FloatField(allow_null=True, help_text="Of that chance, since the previous run.")
+    poor_year = serializers.IntegerField(
+        allow_null=True, help_text="When poor is first likelier than not, with no work."
+    )
+
+
+class Risks(Listing):
+    """Each bridge's forecast chance of being poor."""
+
+    read, serializer_class, by_bridge = VIEWER, RiskSerializer, True
+    orderings, order = columns("bridge", "poor_chance", "change", "poor_year"), ["bridge"]
+
+    def rows(self) -> QuerySet[Any]:
+        run = get_object_or_404(_runs(self.request.user), pk=self.kwargs["pk"])
+        return self.of_chosen_bridges(visible(BridgeForecast, self.request.user).filter(run=run))
+
+
+class DistributionSerializer(serializers.Serializer):
+    year = serializers.IntegerField()
+    mean = serializers.FloatField()
+    lower = serializers.FloatField(help_text="With upper, it encloses the central 90%.")
+    upper = serializers.FloatField()
+    chance_poor = serializers.FloatField()
+    chances = serializers.ListField(child=serializers.FloatField(), help_text="One for each of `ratings`.")
+
+
+class SeriesSerializer(serializers.Serializer):
+    component = serializers.ChoiceField(COMPONENTS)
+    source = serializers.ChoiceField(["forecast", "generated"], help_text="Neither is an observation.")
+    outlook = serializers.ChoiceField(OUTLOOKS, required=False, help_text="Of a forecast.")
+    method = serializers.CharField(required=False, help_text="Of a forecast.")
+    check = serializers.ChoiceField(["passed", "failed"], required=False, help_text="Of generated history.")
+    years = DistributionSerializer(many=True)
+
+
+class BridgeForecastSerializer(OfBridge):
+    run = RunSerializer()
+    scale = serializers.CharField(source="bridge.scale_id")
+    ratings = serializers.ListField(child=serializers.FloatField(), help_text="The scale, worst first.")
+    series = SeriesSerializer(many=True)
+
+
+class SeriesQuery(Input):
+    run = Key(required=False, help_text="The latest forecast, unless stated.")
+    component = serializers.ChoiceField(COMPONENTS, required=False)
+    outlook = serializers.ChoiceField(OUTLOOKS, required=False, help_text="Leaves out generated history.")
+    year = Year(required=False)
+
+
+@extend_schema(tags=["forecasts"])
+class OfOneBridge(Endpoint):
+    """A bridge's forecast and generated history, as distributions by component and year."""
+
+    read, serializer_class, query = VIEWER, BridgeForecastSerializer, SeriesQuery
+
+    def get(self, request: Request, pk: int) -> Response:
+        bridge, runs, asked = find_profile(request, pk).bridge, _runs(request.user), self.asked
+        run = get_object_or_404(runs, pk=asked["run"]) if "run" in asked else runs.forecasts().first()
+        if not run:
+            raise NotFound("There is no forecast yet.")
+        which = {
+            "run": run,
+            "bridge": bridge,
+            "component__in": [asked["component"]] if "component" in asked else COMPONENTS,
+        }
+        scale, series = bridge.scale.numbers, []
+        for each in visible(SeriesForecast, request.user).filter(**which).order_by("pk"):
+            for outlook in [asked["outlook"]] if "outlook" in asked else OUTLOOKS:
+                chances = unpack(getattr(each, outlook.replace("-", "_")), scale.size)[1:]
+                years = self._years(range(each.last_year + 1, run.through + 1), chances, scale)
+                labels = {"source": "forecast", "outlook": outlook, "method": each.method}
+                series.append({"component": each.component, "years": years, **labels})
+        past = visible(GeneratedHistory, request.user).filter(**which).order_by("pk")
+        for each in [] if "outlook" in asked else past:
+            years = self._years(each.years, unpack(each.chances, scale.size), scale)
+            labels = {"source": "generated", "check": "passed" if each.passed else "failed"}
+            series.append({"component": each.component, "years": years, **labels})
+        return self.shown(
+            {"bridge_id": pk, "bridge": bridge, "run": run, "ratings": scale.grid, "series": series}
+        )
+
+    def _years(self, years: Iterable[int], chances: Any, scale: Scale) -> list[dict[str, Any]]:
+        found = figures(chances, scale) | {"chances": chances}
+        return [
+            {"year": year, **{name: values[index] for name, values in found.items()}}
+            for index, year in enumerate(years)
+            if self.asked.get("year", year) == year
+        ]

@@ -1,0 +1,136 @@
+"""Jobs, which every request for long work answers with."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api.endpoints import Endpoint, Listing, columns
+from api.fields import Input
+from core import jobs
+from core.access import limit_of, require, visible
+from core.errors import Refused
+from core.models import Job
+from core.routes import ADMINISTRATOR, ENGINEER, NETWORK_ENGINEER, VIEWER
+from planning.request import Request as PlanRequest
+from planning.services import start_plan
+
+TO_START = {"plan": ENGINEER} | dict.fromkeys(
+    ("import", "undo", "forecast", "backfill", "backtest"), NETWORK_ENGINEER
+)
+"""By kind of job. Any other is for administrators."""
+
+
+class JobSerializer(serializers.ModelSerializer):
+    started_by = serializers.CharField(source="origin")
+    error = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Job
+        fields = [
+            "id", "kind", "title", "state", "progress", "step", "error", "cancel_requested", "started_by",
+            "created_at", "started_at", "finished_at",
+        ]  # fmt: skip
+
+    def get_error(self, job: Job) -> str:
+        if job.error.startswith("Unexpected "):  # An exception's own text may name a path or a host.
+            return f"{job.error.partition(':')[0]}. The server's log has the details."
+        return job.error if self.may_read(job) else ""
+
+    def may_read(self, job: Job) -> bool:
+        """What a job has to say may concern the whole network."""
+        user = self.context["request"].user
+        return not limit_of(user) or (job.kind == "plan" and job.created_by_id == user.pk)
+
+
+class WholeJobSerializer(JobSerializer):
+    log = serializers.SerializerMethodField()
+    result = serializers.SerializerMethodField(help_text="Once it is done: run, plan, or an import's counts.")
+
+    class Meta(JobSerializer.Meta):
+        fields = [*JobSerializer.Meta.fields, "log", "result"]
+
+    def get_log(self, job: Job) -> list[str]:
+        return job.log.splitlines() if self.may_read(job) else []
+
+    def get_result(self, job: Job) -> dict[str, Any]:
+        return job.result if self.may_read(job) else {}
+
+
+STARTED = {202: WholeJobSerializer}
+
+
+def started(request: Request, job: Job) -> Response:
+    shown = WholeJobSerializer(job, context={"request": request}).data
+    return Response(shown, 202, headers={"Location": reverse("api-job", args=[job.pk])})
+
+
+def _steerable(request: Request, pk: int) -> Job:
+    job = get_object_or_404(visible(Job, request.user), pk=pk)
+    need = TO_START.get(job.kind, ADMINISTRATOR)
+    require(request.user, need.role, whole=need.whole or job.created_by_id != request.user.pk)
+    return job
+
+
+class JobQuery(Input):
+    kind = serializers.CharField(required=False)
+    state = serializers.ChoiceField(Job.State.values, required=False)
+
+
+class Jobs(Listing):
+    """Jobs, newest first."""
+
+    read, serializer_class, query = VIEWER, JobSerializer, JobQuery
+    orderings = columns("id", "kind", "state", "finished_at")
+
+    def rows(self) -> QuerySet[Any]:
+        return visible(Job, self.request.user).select_related("created_by").defer("log", "result", "params")
+
+
+class OneJob(Endpoint):
+    """A job's state, progress, log and result."""
+
+    read, serializer_class = VIEWER, WholeJobSerializer
+
+    def get(self, request: Request, pk: int) -> Response:
+        return self.shown(get_object_or_404(visible(Job, request.user), pk=pk))
+
+
+class Cancel(Endpoint):
+    """Drop a waiting job, or ask a running one to stop.
+
+    You must be allowed to start a job of its kind.
+    """
+
+    read = write = ENGINEER
+    serializer_class = WholeJobSerializer
+
+    @extend_schema(request=None)
+    def post(self, request: Request, pk: int) -> Response:
+        job = _steerable(request, pk)
+        jobs.cancel(job)
+        job.refresh_from_db()
+        return self.shown(job)
+
+
+class Retry(Endpoint):
+    """Start a failed or cancelled job again, as a new job.
+
+    You must be allowed to start a job of its kind.
+    """
+
+    read = write = ENGINEER
+
+    @extend_schema(request=None, responses=STARTED)
+    def post(self, request: Request, pk: int) -> Response:
+        job = _steerable(request, pk)
+        if job.state not in (Job.State.FAILED, Job.State.CANCELLED):
+            raise Refused("Only a job that failed or was cancelled can be run again.")
+        if job.kind == "plan":  # The user's limit may have changed since.
+            return started(request, start_plan(PlanRequest(**job.params), request.user))
+        return started(request, jobs.submit(job.kind, job.params, request.user))
