@@ -96,7 +96,7 @@ class RecordQuery(Input):
 def _find(user: Any, bridge: Bridge, day: str) -> Any:
     """With its elements, or None. One that has only elements has no row of its own, and no ratings."""
     elements = list(visible(Element, user).filter(bridge=bridge, date=day).order_by(*editing.ELEMENT_KEY))
-    found = visible(Inspection, user).filter(bridge=bridge, date=day).first()
+    found: Any = visible(Inspection, user).filter(bridge=bridge, date=day).first()
     if not found and not elements:
         return None
     found = found or Inspection(date=day)

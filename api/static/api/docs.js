@@ -5,6 +5,7 @@ SwaggerUIBundle({
   domNode: reference,
   url: reference.dataset.schema,
   validatorUrl: null,
+  syntaxHighlight: false,
   defaultModelsExpandDepth: -1,
   requestInterceptor(request) {
     request.headers["X-CSRFToken"] = reference.dataset.csrf;
