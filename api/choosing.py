@@ -26,25 +26,29 @@ MEANINGS = {
 
 def chosen_profiles(request: Request, retired: str = "any") -> QuerySet[Any]:
     """The user's bridges that match. `retired` holds unless the request states it, or names a number."""
-    query, rows = QueryDict(mutable=True), visible(Profile, request.user)
+    query, rows, exact = QueryDict(mutable=True), visible(Profile, request.user), Q()
     for name in NAMES:
         if name in request.query_params:
             query.setlist(name, request.query_params.getlist(name))
     if "number" in query:
         # One that does not exist is an empty list, and no error, even if its agency is new too.
-        rows, retired = rows.filter(bridge__number__in=query.pop("number")), "any"
+        exact, retired = Q(bridge__number__in=query.pop("number")), "any"
         if "agency" in query:
             named = [("bridge__agency__iexact", region_code(each)) for each in query.pop("agency")]
-            rows = rows.filter(Q(*named, _connector=Q.OR))
+            exact &= Q(*named, _connector=Q.OR)
     if "retired" in query:
         retired = query.pop("retired")[-1]
     if retired not in RETIRED:
         raise Refused("The filter retired takes no, yes or any.")
     if not query:
-        return rows if retired == "any" else rows.filter(year_retired__isnull=retired == "no")
+        return (
+            rows.filter(exact)
+            if retired == "any"
+            else rows.filter(exact, year_retired__isnull=retired == "no")
+        )
     text = query.urlencode()
     first, *others = (filtered(f"{text}&retired=yes" if each else text, rows).qs for each in RETIRED[retired])
-    return first | others[0] if others else first
+    return (first | others[0] if others else first).filter(exact)
 
 
 def chosen_bridges(request: Request) -> QuerySet[Bridge]:
