@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from api.views import account, bridges, changes, forecasts, imports, jobs, plans, records
+from api.views import account, bridges, changes, exports, forecasts, imports, jobs, plans, records
 from core.routes import VIEWER, route
 
 ENDPOINTS = [
@@ -34,6 +34,7 @@ ENDPOINTS = [
     ("jobs/<int:pk>/", jobs.OneJob, "job"),
     ("jobs/<int:pk>/cancel/", jobs.Cancel, "job-cancel"),
     ("jobs/<int:pk>/retry/", jobs.Retry, "job-retry"),
+    ("exports/<str:name>/", exports.Export, "export"),
     ("changes/", changes.Changes, "changes"),
 ]
 urlpatterns = [

@@ -104,7 +104,9 @@ class Confirm(Endpoint):
         job = get_object_or_404(_imports(request.user), pk=pk)
         if job.state != Job.State.DONE or not job.params.get("dry_run"):
             raise Refused("Only a dry run that is done can be confirmed.")
-        return started(request, jobs.submit("import", job.params | {"dry_run": False}, request.user))
+        return started(
+            request, jobs.submit("import", job.params | {"dry_run": False, "wizard": False}, request.user)
+        )
 
 
 class Undo(Endpoint):

@@ -12,18 +12,10 @@ from rest_framework.response import Response
 
 from api.endpoints import Endpoint, Listing, columns
 from api.fields import Input
-from core import jobs
-from core.access import limit_of, require, visible
-from core.errors import Refused
+from core.access import limit_of, visible
 from core.models import Job
-from core.routes import ADMINISTRATOR, ENGINEER, NETWORK_ENGINEER, VIEWER
-from planning.request import Request as PlanRequest
-from planning.services import start_plan
-
-TO_START = {"plan": ENGINEER} | dict.fromkeys(
-    ("import", "undo", "forecast", "backfill", "backtest"), NETWORK_ENGINEER
-)
-"""By kind of job. Any other is for administrators."""
+from core.routes import ENGINEER, VIEWER
+from core.views import cancel_job, retry_job
 
 
 class JobSerializer(serializers.ModelSerializer):
@@ -70,11 +62,8 @@ def started(request: Request, job: Job) -> Response:
     return Response(shown, 202, headers={"Location": reverse("api-job", args=[job.pk])})
 
 
-def _steerable(request: Request, pk: int) -> Job:
-    job = get_object_or_404(visible(Job, request.user), pk=pk)
-    need = TO_START.get(job.kind, ADMINISTRATOR)
-    require(request.user, need.role, whole=need.whole or job.created_by_id != request.user.pk)
-    return job
+def _find(request: Request, pk: int) -> Job:
+    return get_object_or_404(visible(Job, request.user), pk=pk)
 
 
 class JobQuery(Input):
@@ -98,7 +87,7 @@ class OneJob(Endpoint):
     read, serializer_class = VIEWER, WholeJobSerializer
 
     def get(self, request: Request, pk: int) -> Response:
-        return self.shown(get_object_or_404(visible(Job, request.user), pk=pk))
+        return self.shown(_find(request, pk))
 
 
 class Cancel(Endpoint):
@@ -112,8 +101,8 @@ class Cancel(Endpoint):
 
     @extend_schema(request=None)
     def post(self, request: Request, pk: int) -> Response:
-        job = _steerable(request, pk)
-        jobs.cancel(job)
+        job = _find(request, pk)
+        cancel_job(job, request.user)
         job.refresh_from_db()
         return self.shown(job)
 
@@ -128,9 +117,4 @@ class Retry(Endpoint):
 
     @extend_schema(request=None, responses=STARTED)
     def post(self, request: Request, pk: int) -> Response:
-        job = _steerable(request, pk)
-        if job.state not in (Job.State.FAILED, Job.State.CANCELLED):
-            raise Refused("Only a job that failed or was cancelled can be run again.")
-        if job.kind == "plan":  # The user's limit may have changed since.
-            return started(request, start_plan(PlanRequest(**job.params), request.user))
-        return started(request, jobs.submit(job.kind, job.params, request.user))
+        return started(request, retry_job(_find(request, pk), request.user))

@@ -145,14 +145,13 @@ class Plans(Listing):
         """Start a plan, from the latest forecast."""
         values = asdict(PlanRequest()) | self.given(NewPlan)
         values["year_budgets"] = "\n".join(f"{year}: {each}" for year, each in values["year_budgets"].items())
-        form, pots = (
-            PlanForm(values, profiles=visible(Profile, request.user)),
-            list(map(PotForm, values["pots"])),
-        )
+        profiles = visible(Profile, request.user)
+        form = PlanForm(values, profiles=profiles)
+        pots = [PotForm(pot, profiles=profiles) for pot in values["pots"]]
         cleaned(form)
         if not all(pot.is_valid() for pot in pots):
             raise ValidationError({"pots": [pot.errors for pot in pots]})
-        asked = form.request([pot.pot() for pot in pots], [])
+        asked = form.request([pot.pot() for pot in pots])
         if not asked:
             raise ValidationError(form.errors)
         return started(request, services.start_plan(asked, request.user))

@@ -18,7 +18,7 @@ from api.views.bridges import find_profile
 from assets.models import Bridge
 from assets.scale import CLASSES, COMPONENTS
 from core.access import visible
-from core.errors import Conflict, Refused
+from core.errors import Conflict
 from core.models import Revision
 from core.routes import ENGINEER, VIEWER
 from inspections import editing
@@ -168,16 +168,14 @@ class OneInspection(Endpoint):
             stored = self.get_serializer(found).data
             if stale := [name for name in values if name in seen and seen[name] != stored[name]]:
                 raise Conflict(f"Since you read this inspection, someone else changed: {', '.join(stale)}.")
-            if day != date and found.elements:
-                raise Refused("An inspection that has elements cannot be moved to another date.")
             if values or day != date:
                 found = _record(request.user, found.bridge, day, values, date)
         return self.shown(found)
 
     def delete(self, request: Request, pk: int, date: str) -> Response:
-        """Remove an inspection's ratings.
+        """Remove an inspection, with its elements.
 
-        Files that repeat them will not bring them back. Its element quantities stay.
+        Files that repeat it will not bring it back.
         """
         editing.remove_inspection(self.find(pk, date).bridge, date, request.user)
         return Response(status=204)

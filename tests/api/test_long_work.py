@@ -11,7 +11,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from core import jobs
 from core.models import Job
 from forecasting.distributions import pack
-from forecasting.models import GeneratedHistory, Run
+from forecasting.models import GeneratedHistory
 from tests.helpers import THIS_YEAR, network_table, work_off
 
 
@@ -90,7 +90,7 @@ def test_a_forecast_is_started_and_read(run, api, script, share):
     assert download(api, f"forecasts/{key}/files/generated/?format=xlsx").startswith(b"PK")
     api.get(f"forecasts/{key}/files/weights/", 404)
 
-    share(Run), share(Job)
+    share(Job)
     limited = script("engineer", districts=["South"])
     assert limited.get(f"forecasts/{key}/")["fits"] is None
     assert api.get(f"jobs/{job}/")["log"]
@@ -104,7 +104,7 @@ def test_a_forecast_is_started_and_read(run, api, script, share):
     )
 
 
-def test_a_plan_is_started_read_and_approved(network, api):
+def test_a_plan_is_started_read_and_approved(network, api, script):
     start = THIS_YEAR + 1
     body = {"budget": 400_000, "years": 4, "strategy": "benefit-cost", "scope": "owner=01"}
     body |= {"year_budgets": {start + 1: 0}, "pots": [{"filter": "nhs=yes", "amount": 50_000}]}
@@ -131,6 +131,13 @@ def test_a_plan_is_started_read_and_approved(network, api):
     assert pd.read_csv(io.BytesIO(download(api, f"plans/{key}/files/csv/")))["cost"].sum() == plan["spent"]
     assert download(api, f"plans/{key}/files/xlsx/").startswith(b"PK")
     assert download(api, f"plans/{key}/files/pdf/").startswith(b"%PDF")
+
+    limited = script("engineer", districts=["South"])
+    own = limited.post("plans/", {"budget": 100_000, "years": 2, "strategy": "worst-first"})["id"]
+    work_off()
+    own = limited.get(f"jobs/{own}/")["result"]["plan"]
+    assert limited.rows("plans/", "id") == [own]
+    assert limited.get(f"plans/{own}/")["bridges"] == limited.get("bridges/")["count"] == 14
 
     assert api.rows("plans/?approved=true", "id") == []
     assert api.post(f"plans/{key}/approve/", status=200)["approved_by"] == api.user.username

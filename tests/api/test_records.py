@@ -140,7 +140,9 @@ def test_elements_go_with_their_inspection(store, api):
         == made["elements"][:1]
     )
     api.patch(address, {"elements": elements, "seen": made}, 409)
-    api.patch(address, {"date": "2024"}, 400)
+    assert api.patch(address, {"date": "2024"})["elements"] == made["elements"][:1]
+    api.send("delete", f"bridges/{bridge}/inspections/2024/", {}, 204)
+    assert api.rows(f"elements/?bridge={bridge}", "date") == []
 
 
 @pytest.mark.parametrize(

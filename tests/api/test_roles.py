@@ -55,6 +55,7 @@ TABLE = {
     "api-job": (["job"], {"get": (ALL, 200)}),
     "api-job-cancel": (["job"], {"post": (ENGINEERS, 200)}),
     "api-job-retry": (["job"], {"post": (ENGINEERS, 202)}),
+    "api-export": (["inspections"], {"get": (ALL, 200)}),
     "api-changes": ([], {"get": (ALL, 200)}),
 }
 OF_THE_NETWORK = {"plan", "job"}
@@ -78,8 +79,7 @@ def test_the_table_has_every_address_and_method():
     assert found == {name: set(methods) for name, (_, methods) in TABLE.items()}
 
 
-def test_each_address_admits_only_its_roles(run, script, undo_kind, share):
-    share(Run)
+def test_each_address_admits_only_its_roles(run, script, undo_kind):
     run.load(network_table(12))
     run.load(network_table(13), "--dry-run")
     run("forecast", "--model", "markov", "--no-bpm")
@@ -114,7 +114,7 @@ def test_each_address_admits_only_its_roles(run, script, undo_kind, share):
             for user, client in clients.items():
                 expected = {401 if user == "nobody" else status if user in allowed else 403}
                 if "limited" in user and user in allowed and OF_THE_NETWORK & set(arguments):
-                    expected = {403, 404}
+                    expected = {200} if name == "api-plan-file" else {404}  # The file has their rows only.
                 with transaction.atomic():
                     if (got := ask(client, method, name, address).status_code) not in expected:
                         wrong.append((name, method, user, got))
@@ -146,6 +146,9 @@ def test_a_limited_user_reaches_only_their_bridges(store, api, script):
         limited.patch(address, {}, 404)
     limited.send("delete", f"bridges/{other}/inspections/2020/", {}, 404)
     limited.post("inspections/", {"bridge": other, "date": "2021", "deck": 5}, 400)
+    for client, found in (api.client, True), (limited.client, False):
+        file = client.get("/api/v1/exports/inspections/?number=0215&agency=DE")
+        assert (b"0215" in b"".join(file.streaming_content)) is found
     api.patch(f"bridges/{other}/", {"adt": 1})
     assert other not in limited.rows("changes/", "bridge")
 
