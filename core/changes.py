@@ -6,7 +6,16 @@ from typing import Any
 from django import forms
 from django.db import transaction
 
-from core.models import Change
+from core.access import may, visible
+from core.models import Change, Role
+
+ACCOUNT_KINDS = ("user", "token")
+
+
+def readable(user: Any) -> Any:
+    """The lines that a user sees. Those about accounts are for administrators."""
+    rows = visible(Change, user)
+    return rows if may(user, Role.ADMINISTRATOR, whole=True) else rows.exclude(kind__in=ACCOUNT_KINDS)
 
 
 def record(

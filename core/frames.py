@@ -17,6 +17,8 @@ from core.tables.values import as_json
 
 BATCH = 2000
 """Rows a transaction: few enough that other writers never wait long, on SQLite either."""
+FEW = 3
+"""A few children may each have millions of their own, as a run's plans do. Many do not."""
 PAUSE_EVERY = 1.5
 _next_pause = 0.0
 
@@ -95,7 +97,10 @@ def delete_gradually(row: models.Model) -> None:
                 rows.filter(**{relation.field.name: row}).update(**{relation.field.name: None})
     for relation in sorted(relations, key=_is_parent):
         if relation.on_delete is models.CASCADE:
-            for rows in batches_of(relation.related_model._base_manager.filter(**{relation.field.name: row})):
+            children = relation.related_model._base_manager.filter(**{relation.field.name: row})
+            for child in children.only("pk")[:FEW] if _is_parent(relation) else ():
+                delete_gradually(child)
+            for rows in batches_of(children):
                 rows.delete()
     type(row)._base_manager.filter(pk=row.pk).delete()
 

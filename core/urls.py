@@ -1,8 +1,11 @@
 from core import views
+from core.monitoring import web
 from core.routes import ANYONE, ENGINEER, VIEWER, route
 
 urlpatterns = [
     route("healthz", views.health, "health", ANYONE),
+    route("readyz", web.ready, "ready", ANYONE),
+    route("metrics", web.exposition, "metrics", ANYONE),
     route("jobs/", views.job_list, "jobs", VIEWER),
     route("jobs/progress/", views.job_progress, "job-progress", VIEWER),
     route("jobs/<int:pk>/", views.job_page, "job", VIEWER),

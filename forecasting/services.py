@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from assets.models import Bridge
 from core import changes, jobs
+from core.frames import delete_gradually
 from core.models import Job, Revision
 from forecasting.models import Run, Schedule, ServiceLife
 
@@ -75,7 +76,7 @@ def delete_schedule(schedule: Schedule, by: Any) -> None:
 def delete_runs(runs: QuerySet[Any]) -> None:
     for run in runs:
         transaction.on_commit(partial(_delete_folder, run.folder))
-        run.delete()
+        delete_gradually(run)
 
 
 def _delete_folder(folder: str) -> None:

@@ -8,7 +8,7 @@ from assets.codes import words
 from assets.models import Bridge, RatingScale
 from core import access
 from core.models import Change
-from inspections.models import Profile
+from inspections.models import Profile, SavedFilter
 
 FIELDS = {"agency": "bridge__agency", "owner": "owner", "district": "district"}
 
@@ -31,7 +31,7 @@ def _keys(user: Any) -> QuerySet[Any]:
 
 
 def register() -> None:
-    access.share(RatingScale)
+    access.share(RatingScale, SavedFilter)
     access.limit(Profile, lambda rows, user: within(rows, access.limit_of(user)))
     access.limit(Bridge, lambda rows, user: rows.filter(pk__in=_keys(user)))
     access.limit(Change, lambda rows, user: rows.filter(bridge__in=_keys(user)))

@@ -6,16 +6,25 @@ class PlanningConfig(AppConfig):
 
     def ready(self) -> None:
         from core import jobs, routes
+        from forecasting import pruning
         from inspections import attachments, work
         from inspections.importing import registry
         from planning import limits, programme_file, services
         from planning.models import Rule
 
         jobs.register(
-            "plan", jobs.Kind("Plan", "planning.making.job.run", "plan", template="planning/job_result.html")
+            "plan",
+            jobs.Kind(
+                "Plan",
+                "planning.making.job.run",
+                "plan",
+                services.queue_for_plans,
+                "planning/job_result.html",
+            ),
         )
         routes.JOB_RULES["plan"] = routes.ENGINEER
         limits.register()
+        pruning.NEEDED.append(services.runs_in_use)
         registry.register(programme_file.FORMAT)
         attachments.register(Rule)
         work.KINDS.append(services.kinds_of_work)

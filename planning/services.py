@@ -15,6 +15,7 @@ from core import changes, jobs
 from core.access import limit_of, narrowed, visible
 from core.errors import Refused
 from core.models import Job
+from forecasting import pruning
 from forecasting.models import Run
 from inspections.editing import save_work, work_replaced
 from inspections.models import Work
@@ -23,6 +24,8 @@ from inspections.work import EFFECT
 from planning.limits import may_change
 from planning.models import Plan, Project, Rule, Treatment
 from planning.request import Request
+
+QUICK_BRIDGES = 30_000
 
 
 def start_plan(request: Request, by: Any = None) -> Job:
@@ -178,6 +181,29 @@ def _changeable(plan: Plan, by: Any) -> Plan:
 def plan_after_forecast(job: Job | None = None, **_: Any) -> None:
     if job is None or (job.kind == "forecast" and not job.attended):
         refresh_plan()
+
+
+def queue_for_plans() -> str:
+    """A plan for a large network takes minutes, which imports should not have to wait."""
+    run = Run.objects.forecasts().only("pk").first()
+    return "long" if run and sum(run.fits.values_list("bridges", flat=True)) > QUICK_BRIDGES else "short"
+
+
+def runs_in_use() -> list[int]:
+    """Those of every plan that a person made or approved, that is in force, or that is being made."""
+    in_force = Plan.objects.in_force()
+    kept = (
+        Q(automatic=False)
+        | Q(approved_at__isnull=False)
+        | Q(finished_at=None)
+        | Q(pk=in_force.pk if in_force else 0)
+    )
+    return list(Plan.objects.filter(kept).values_list("run", flat=True))
+
+
+@receiver(pruning.hide)
+def hide_automatic_plans(runs: Any, **_: Any) -> None:
+    Plan.objects.filter(run__in=runs).update(finished_at=None)
 
 
 @receiver(work_replaced)

@@ -33,6 +33,7 @@ MENU = {
         ("Service lives", "lives", "hourglass-half"),
         ("Elements", "elements", "cubes"),
         ("Rating scales", "scales", "ruler"),
+        ("Users", "users", "users"),
         ("Account", "account", "user"),
     ],
 }

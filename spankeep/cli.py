@@ -14,14 +14,24 @@ USAGE = """\
 usage: spankeep COMMAND [ARGUMENTS]
 
   up              start the portal, the workers and the scheduler
-  import_data     import FHWA files and tables
+  import_data     import inventories, inspections, elements and work
+  undo_import     take an import back
   summary         count bridges by their latest condition
-  export_data     write all inspections as a table
+  export_data     write inspections and other records to a file
   backfill        generate the missing past of each component
   forecast        forecast the condition of each component
   backtest        score the models on your own past
   plan            choose the work that a budget should buy
+
+  backup          write everything that is stored into one archive
+  restore         put a backup back
+  user            add a user, or change one's role
   changepassword  set a user's password
+  token           make, list or revoke a user's API tokens
+
+  serve           in production: the portal alone
+  worker          in production: one worker, or the scheduler
+  ready           in production: check that all the parts are there
 
 `spankeep COMMAND --help` describes one. Data is kept in the folder SPANKEEP_HOME."""
 

@@ -3,6 +3,8 @@
 from datetime import timedelta
 from importlib.resources import files
 from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import environ
@@ -22,7 +24,10 @@ ALLOWED_HOSTS = ["127.0.0.1", "localhost"]
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = PUBLIC_URL.startswith("https:")
+    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]
+    SECURE_HSTS_SECONDS, SECURE_HSTS_INCLUDE_SUBDOMAINS, SECURE_HSTS_PRELOAD = 365 * 24 * 3600, True, True
+METRICS_TOKEN = env.str("SPANKEEP_METRICS_TOKEN", "")
 
 INSTALLED_APPS = [
     "spankeep",
@@ -53,6 +58,7 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 MIDDLEWARE = [
+    "core.monitoring.web.measuring",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -109,7 +115,22 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
     }
+else:
+    DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
+    DATABASES["default"]["OPTIONS"] = {"connect_timeout": 5} | DATABASES["default"].get("OPTIONS", {})
 MEDIA_ROOT = HOME / "files"
+STORAGES: dict[str, Any] = {
+    "default": {"BACKEND": "core.storage.DurableStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+if _files := env.str("SPANKEEP_FILES", ""):
+    if not _files.startswith("s3://"):
+        MEDIA_ROOT = Path(_files).expanduser().resolve()
+    elif find_spec("storages"):
+        _bucket = {"bucket_name": urlsplit(_files).netloc, "location": urlsplit(_files).path.strip("/")}
+        STORAGES["default"] = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": _bucket}
+    else:
+        raise ImproperlyConfigured("Files on S3 need an extra: install spankeep[production].")
 FILE_UPLOAD_PERMISSIONS = 0o600
 
 # Browser libraries are served straight from the packages that carry them, so nothing is collected.
@@ -120,19 +141,23 @@ WHITENOISE_MAX_AGE = 0
 
 # Jobs. The Job table is the record; a broker message only says "look at this job".
 
+KEEP_RUNS = env.int("SPANKEEP_KEEP_RUNS", 5)
+SILENCE_SECONDS = max(env.int("SPANKEEP_SILENCE_SECONDS", 120), 6)
 REDIS_URL = env.str("REDIS_URL", "")
 BROKER_FILE = None if REDIS_URL else HOME / "broker.sqlite3"
 CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{BROKER_FILE}"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-KEEP_RUNS = env.int("SPANKEEP_KEEP_RUNS", 5)
-SILENCE_SECONDS = env.int("SPANKEEP_SILENCE_SECONDS", 120)
+if REDIS_URL:  # A busy worker may hold a message. After the silence, Redis gives it to another.
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"visibility_timeout": SILENCE_SECONDS, "socket_connect_timeout": 5}
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_DEFAULT_QUEUE = "short"
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
-CELERY_BEAT_SCHEDULE = {"tick": {"task": "core.tasks.tick", "schedule": 20, "options": {"expires": 20}}}
+_tick = min(20, SILENCE_SECONDS / 6)
+CELERY_BEAT_SCHEDULE = {"tick": {"task": "core.tasks.tick", "schedule": _tick, "options": {"expires": 20}}}
 
 EMAIL_URL = env.str("EMAIL_URL", "")
 vars().update(env.email_url_config(EMAIL_URL or "dummymail://"))
@@ -199,18 +224,35 @@ CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],
         "img-src": ["'self'", "data:", *_tile_hosts],
-        "style-src": ["'self'", "'unsafe-inline'"],  # Plotly styles its charts inline.
+        # Plotly fills an empty <style>, whose hash this is, and sets style attributes.
+        "style-src": ["'self'", "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"],
+        "style-src-attr": ["'unsafe-inline'"],
+        "object-src": ["'none'"],
         "base-uri": ["'none'"],
         "form-action": ["'self'"],
         "frame-ancestors": ["'none'"],
     }
 }
 
+_json_logs = env.str("SPANKEEP_LOG_FORMAT", "").lower() == "json"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"},
+        "json": {
+            "()": "pythonjsonlogger.json.JsonFormatter",
+            "fmt": ["levelname", "name", "process", "message"],
+            "rename_fields": {"levelname": "level", "name": "logger"},
+            "timestamp": True,
+        },
+    },
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": "json" if _json_logs else "plain"}
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+    "loggers": {
+        **{name: {"level": "INFO" if _json_logs else "WARNING"} for name in ("spankeep", "core.jobs")},
+        **{name: {"level": "ERROR"} for name in ("django.request", "waitress.queue", "gunicorn.access")},
+    },
 }

@@ -2,3 +2,4 @@ from django.urls import include, path
 
 APPS = "api", "accounts", "portal", "planning", "forecasting", "fieldwork", "inspections", "assets", "core"
 urlpatterns = [path("", include(f"{app}.urls")) for app in APPS]
+handler500 = "core.monitoring.web.failure"

@@ -133,3 +133,9 @@ def submitted(response):
         if field.get("type") not in ("checkbox", "radio") or field.has_attr("checked"):
             data[field["name"]] = chosen.get("value", "on" if field.has_attr("checked") else "")
     return data
+
+
+def large_table(bridges, prefix="L"):
+    """Enough plain rows that a job on them can be caught half way."""
+    rows = (f"{prefix}{n},2022,{4 + n % 5},{1950 + n % 60},{100 + n % 900}\n" for n in range(bridges))
+    return "bridge_id,year,deck,year_built,deck_area_m2\n" + "".join(rows)

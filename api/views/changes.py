@@ -7,7 +7,7 @@ from rest_framework import serializers
 
 from api.endpoints import Listing, columns
 from api.fields import Input, Key
-from core.access import visible
+from core.changes import readable
 from core.models import Change
 from core.routes import VIEWER
 
@@ -38,4 +38,4 @@ class Changes(Listing):
     orderings = columns("id", "by", "kind")
 
     def rows(self) -> QuerySet[Any]:
-        return visible(Change, self.request.user)
+        return readable(self.request.user)

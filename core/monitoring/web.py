@@ -48,12 +48,18 @@ def measuring(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[
             "route": f"/{match.route}" if match else "",
             "status": response.status_code,
             "seconds": round(seconds, 3),
-            "user": getattr(getattr(request, "_cached_user", None), "username", ""),
+            "user": _known_user(request),
         }
         logger.info("%s %s %s", facts["method"], facts["route"], facts["status"], extra=facts)
         return response
 
     return measure
+
+
+def _known_user(request: HttpRequest) -> str:
+    """Without looking up a user whom the request did not need."""
+    user = getattr(request, "user", None)
+    return getattr(getattr(user, "_wrapped", user), "username", "")
 
 
 def failure(request: HttpRequest) -> HttpResponse:

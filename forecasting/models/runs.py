@@ -99,7 +99,10 @@ class Fit(models.Model):
 
 class BridgeResult(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="+", db_index=False)
-    bridge = models.ForeignKey(Bridge, models.CASCADE, related_name="+", db_index=False)
+    # A bridge that has landed outlasts every run. A constraint would scan this table for each that has not.
+    bridge = models.ForeignKey(
+        Bridge, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
+    )
 
     class Meta:
         abstract = True

@@ -123,7 +123,9 @@ class BridgePlan(models.Model):
     """What a plan means for one of the bridges that it covers."""
 
     plan = models.ForeignKey(Plan, models.CASCADE, related_name="+", db_index=False)
-    bridge = models.ForeignKey(Bridge, models.CASCADE, related_name="+", db_index=False)
+    bridge = models.ForeignKey(
+        Bridge, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
+    )
     classes = models.CharField(max_length=50, help_text="The median class in each year: g, f or p.")
     ratings = models.JSONField(help_text="By component, the expected rating in each year, if it gets work.")
     left_out = models.TextField(blank=True, help_text="Why it gets no work.")

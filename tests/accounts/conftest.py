@@ -6,10 +6,13 @@ import pandas as pd
 import pytest
 from django.contrib.auth.models import User
 
-from assets.models import Bridge
+from assets.models import Bridge, Merge
 from core import jobs
 from core.models import Job
 from forecasting.models import Run, Schedule
+from inspections import editing, merging
+from inspections.models import ColumnMapping, SavedFilter
+from inspections.work import NO_EFFECT
 from planning import services
 from planning.models import Rule, Treatment
 from planning.request import Request
@@ -49,13 +52,26 @@ def world(run):
         "schedule": Schedule.objects.get(),
         "import_job": Job.objects.filter(kind="import").first(),
         "user": User.objects.create_user("someone"),
+        "mapping": ColumnMapping.objects.create(name="Old system", columns={"ref": "bridge_id"}),
     }
 
     def side(number, plan):
         bridge = Bridge.objects.get(number=number)
         rule = Rule.objects.create(kind="forbidden", bridge=bridge, year=THIS_YEAR + 30)
         project = plan.projects.filter(bridge=bridge).first()
-        return SimpleNamespace(**common, bridge=bridge, plan=plan, project=project, job=plan.job, rule=rule)
+        user, facts = common["user"], {"district": editing.profile_of(bridge).district}
+        merging.merge(
+            editing.add_bridge(bridge.agency, f"{number}-old", bridge.scale, facts, user), bridge, user
+        )
+        editing.record_inspection(bridge, "2001", {}, user, elements=[{"element": 12, "cs1": 5}])
+        own = {
+            "work": editing.save_work(bridge, NO_EFFECT | {"name": f"Paint {number}", "date": "2001"}, user),
+            "merge": Merge.objects.get(bridge=bridge),
+            "saved_filter": SavedFilter.objects.create(user=user, name=number, query=""),
+        }
+        return SimpleNamespace(
+            **common, **own, bridge=bridge, plan=plan, project=project, job=plan.job, rule=rule
+        )
 
     return SimpleNamespace(
         inside=side("B002", make_plan(budget=5e6, limit={"district": ["North"]})),

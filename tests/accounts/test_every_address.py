@@ -22,6 +22,9 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver, resolve, reverse
 
 from core.models import Job
+from inspections.exporting import EXPORTS
+from inspections.models import SavedFilter
+from inspections.views.quality import CHECKS
 
 ROLES = ["viewer", "inspector", "engineer", "administrator"]
 NORTH = {"districts": ["North"]}
@@ -44,14 +47,15 @@ class Address:
     """get, post: who is let in. Posting is as getting unless it is given.
     keys:    the attributes of a side of `world` whose keys the address takes, or a function of that side.
     api:     refuses a stranger with 401 or 403, not with the login page.
-    absent:  answers 404 to those whom it lets in, as things stand in `world`.
+    status:  what it answers those whom it lets in, as things stand in `world`, if that is an error.
     """
 
     get: set
     post: set | None = None
     keys: str | Callable = ""
     api: bool = False
-    absent: bool = False
+    status: int = 0
+    refusal: int = 403
 
     def url(self, name, side):
         given = (
@@ -67,23 +71,33 @@ def each(names, *rule, **more):
 ADDRESSES = {
     # core
     **each("health", ANYONE),
+    **each("ready", ANYONE, status=503),
+    **each("metrics", ADMIN, api=True, refusal=401),
     **each("jobs job-progress", VIEWER),
     **each("job", VIEWER, keys="job"),
     **each("job-cancel job-retry", ENGINEER, keys="job"),
     # accounts
     **each("login reset", ANYONE),
     **each("reset-link", ANYONE, keys=lambda side: ["MQ", "no-token"]),
-    **each("oidc-login oidc-callback", ANYONE, absent=True),
-    **each("oidc-link", VIEWER, absent=True),
-    **each("logout account password", VIEWER),
+    **each("oidc-login oidc-callback", ANYONE, status=404),
+    **each("oidc-link", VIEWER, status=404),
+    **each("logout account password tokens", VIEWER),
     **each("users new-user", ADMIN),
     **each("user user-password invite-user unlock-user unlink-user", ADMIN, keys="user"),
     # assets
     **each("scales", VIEWER, ADMIN),
     # inspections
     **each("upload", WHOLE_ENGINEER),
-    **each("import-confirm import-log", WHOLE_ENGINEER, keys="import_job"),
-    **each("export-inspections", VIEWER),
+    **each("import-confirm import-log import-rejected import-undo", WHOLE_ENGINEER, keys="import_job"),
+    **each("import-columns", WHOLE_ENGINEER, keys="import_job", status=404),
+    **each("delete-mapping", WHOLE_ENGINEER, keys="mapping"),
+    **each("exports export quality", VIEWER),
+    **each("add-bridge", ENGINEER),
+    **each("edit-bridge release-fact edit-inspection add-work merge", ENGINEER, keys="bridge"),
+    **each("edit-work", ENGINEER, keys="bridge work"),
+    **each("separate", ENGINEER, keys="merge"),
+    **each("elements", VIEWER, WHOLE_ENGINEER),
+    **each("element", WHOLE_ENGINEER),
     **each("add-demo remove-demo", ADMIN),
     # forecasting
     **each("runs forecast-now schedules lives", VIEWER, WHOLE_ENGINEER),
@@ -105,7 +119,8 @@ ADDRESSES = {
     **each("rules", VIEWER, ENGINEER),
     **each("delete-rule", ENGINEER, keys="rule"),
     # portal
-    **each("dashboard map-points bridges export-bridges", VIEWER),
+    **each("dashboard map-points bridges export-bridges save-filter changes", VIEWER),
+    **each("delete-filter", VIEWER, keys="saved_filter"),
     **each("bridge", VIEWER, keys="bridge"),
 }
 
@@ -146,13 +161,15 @@ def enter(world, login, monkeypatch):
             return Client()
         client = login(role, **NORTH if limited else {})
         Job.objects.filter(pk=world.inside.job.pk).update(created_by=client.user)
+        SavedFilter.objects.filter(pk=world.inside.saved_filter.pk).update(user=client.user)
         return client
 
     return client_for
 
 
 def test_every_address_is_in_the_table():
-    assert set(names_in(get_resolver())) == set(ADDRESSES)
+    """The API's have a table and a walk of their own, in tests/api."""
+    assert {name for name in names_in(get_resolver()) if not name.startswith("api-")} == set(ADDRESSES)
 
 
 def test_every_address_lets_in_those_whom_the_table_names(world, enter):
@@ -167,9 +184,15 @@ def test_every_address_lets_in_those_whom_the_table_names(world, enter):
                 to_login = status == 302 and response.url.startswith("/login/?next=")
                 if who in allowed:
                     fine = (200, 201, 202, 204, 302, 400, 405, 409, 415)
-                    right = status == 404 if address.absent else status in fine and not to_login
+                    right = status == address.status if address.status else status in fine and not to_login
                 else:
-                    right = status == 403 if who[0] else status in (401, 403) if address.api else to_login
+                    right = (
+                        status == address.refusal
+                        if who[0]
+                        else status in (401, 403)
+                        if address.api
+                        else to_login
+                    )
                 if not right:
                     wrong.append((who, method, name, status))
     assert wrong == []
@@ -197,7 +220,7 @@ def test_nothing_that_a_limited_user_can_reach_tells_of_other_bridges(world, ent
     starts = [
         address.url(name, world.inside)
         for name, address in ADDRESSES.items()
-        if (role, True) in address.get and not address.absent
+        if (role, True) in address.get and not address.status
     ]
     pages = "/", "/bridges/", "/bridges/export/", world.inside.bridge.get_absolute_url()
     plans = [world.in_force.pk, world.outside.plan.pk, world.inside.plan.pk]
@@ -205,6 +228,12 @@ def test_nothing_that_a_limited_user_can_reach_tells_of_other_bridges(world, ent
     starts += [reverse(name, args=plans[:1]) for name in ("plan", "programme", "plan-map", "plan-csv")]
     starts += [reverse("project", args=[world.in_force.projects.filter(bridge=world.inside.bridge)[0].pk])]
     starts += ["/plans/compare/?" + "&".join(f"plan={pk}" for pk in plans)]
+    starts += [
+        f"/export/file/?name={name}&format={suffix}"
+        for name, export in EXPORTS.items()
+        for suffix in export.writers
+    ]
+    starts += [f"/quality/?check={check}" for check in CHECKS]
     starts += [f"/plans/new/?like={pk}" for pk in plans if role == "engineer"]
 
     whole = enter("engineer", False)  # Whatever can be cached now is, with the whole network in it.

@@ -1,5 +1,8 @@
 """What version 0.1.0 stored opens whole."""
 
+import io
+import re
+
 import pytest
 from django.core.management import call_command
 from django.db import connection
@@ -34,7 +37,10 @@ def test_elements_that_were_stored_without_reports_outlast_the_next_import(run):
     model("inspections.Element").objects.create(cs1=1, replaced_in=second, **element)
     model("inspections.Element").objects.create(cs1=2, **element | {"added_in": second})
 
-    call_command("migrate", verbosity=0)
-    run.load("bridge_id,year,deck\na,2021,7\n")
-    assert list(Element.objects.live().values_list("element", "cs1")) == [(12, 2)]
-    assert list(Profile.objects.live().values_list("adt", "deck")) == [(5, 7)]
+    call_command("migrate", verbosity=0, stderr=(said := io.StringIO()))
+    for restored in False, True:
+        if restored:  # What the upgrade backed up has the old tables.
+            run("restore", re.search(r"The backup is (.*)\.$", said.getvalue())[1], "--overwrite")
+        assert run.load("bridge_id,year,deck\na,2021,7\n")["inspections_created"] == 1
+        assert list(Element.objects.live().values_list("element", "cs1")) == [(12, 2)]
+        assert list(Profile.objects.live().values_list("adt", "deck")) == [(5, 7)]

@@ -26,7 +26,8 @@ def upload_and_read(spankeep, page):
     spankeep.log_in(page)
     page.get_by_role("link", name="Import your bridges").click()
     page.get_by_label("Files").set_input_files(spankeep.folder / "inspections.csv")
-    page.get_by_role("button", name="Import", exact=True).click()
+    page.get_by_role("button", name="Preview").click()
+    page.get_by_role("button", name="Import these files").click()
     page.get_by_role("link", name="Go to the dashboard").click()
     expect(legend(page, "With the plan")).to_be_visible()
     expect(page.locator(".leaflet-container canvas")).to_be_visible()
@@ -65,7 +66,7 @@ def test_from_an_upload_to_a_forecast_a_plan_and_a_report(spankeep, page):
 
 
 def test_the_same_on_postgresql_and_redis(servers, spankeep, page):
-    spankeep.env |= servers
+    spankeep.env |= servers.env
     upload_and_read(spankeep, page)
     assert not list(spankeep.home.glob("*.sqlite3"))
     assert json.loads(spankeep.run("summary", "--json").stdout)["bridges"] == 40

@@ -1,0 +1,65 @@
+import json
+import os
+import socket
+import zipfile
+
+import pytest
+from django.core.management import CommandError
+from django.utils import timezone
+
+from core.models import Job
+
+
+@pytest.fixture
+def saved(run):
+    run.load("bridge_id,year,deck\na,2020,7\n")
+    run("backup", run.folder / "saved.zip")
+    run.load("bridge_id,year,deck\nb,2020,7\n")
+    return run.folder / "saved.zip"
+
+
+def rewritten(path, change):
+    with zipfile.ZipFile(path) as old:
+        members = {name: old.read(name) for name in old.namelist()}
+    change(members)
+    with zipfile.ZipFile(path, "w") as new:
+        for name, content in members.items():
+            new.writestr(name, content)
+
+
+def from_the_future(members):
+    manifest = json.loads(members["manifest.json"])
+    manifest["migrations"].append(["core", "9999_later"])
+    members["manifest.json"] = json.dumps(manifest)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda path: path.write_bytes(path.read_bytes()[:-100]), "not a whole Spankeep backup"),
+        (lambda path: path.unlink(), "No such file"),
+        (lambda path: rewritten(path, lambda members: members.pop("manifest.json")), "not a whole"),
+        (
+            lambda path: rewritten(path, lambda members: members.update({"files/../out": "x"})),
+            "names the file",
+        ),
+        (lambda path: rewritten(path, from_the_future), "core.9999_later"),
+        (
+            lambda path: Job.objects.create(
+                state="running", host=socket.gethostname(), pid=os.getpid(), heartbeat_at=timezone.now()
+            ),
+            "is running",
+        ),
+    ],
+)
+def test_a_restore_that_cannot_be_whole_changes_nothing(run, saved, spoil, cause):
+    spoil(saved)
+    with pytest.raises(CommandError, match=cause):
+        run("restore", saved, "--overwrite")
+    assert run.json("summary")["bridges"] == 2
+
+
+def test_a_backup_replaces_only_an_earlier_backup(run, saved):
+    assert run.json("backup", saved)["files"] == 2
+    with pytest.raises(CommandError, match="is no backup"):
+        run("backup", run.file("mine"))
