@@ -123,9 +123,11 @@ def stored_outlooks(run: Run, scale: Scale, **which: Any) -> Outlooks:
 def stored_states(run: Run, scale: Scale, bridges: QuerySet[Any], year: int) -> tuple[pd.DataFrame, NDArray]:
     """The components that count, and their chances in one year with usual upkeep, [series, state]."""
     rows = SeriesForecast.objects.filter(run=run, current=True, bridge__in=bridges, bridge__scale=scale.name)
-    series = read_frame(rows.order_by("pk"), [*SERIES_COLUMNS, "upkeep"])
+    rows = rows.order_by("pk")
+    series = read_frame(rows, SERIES_COLUMNS)
     chances = np.empty((len(series), scale.size))
-    for index, (last_year, packed) in enumerate(zip(series["last_year"], series.pop("upkeep"), strict=True)):
+    outlooks = rows.values_list("upkeep", flat=True).iterator()
+    for index, (last_year, packed) in enumerate(zip(series["last_year"], outlooks, strict=True)):
         chances[index] = unpack(packed, scale.size)[max(year - last_year, 0)]
     return series, chances
 

@@ -1,11 +1,10 @@
 """Which whole-life plans are held in memory: all of them, those of a sample of bridges, or a shortlist."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from core.progress import Progress
 from planning.engine.columns import Columns, Slots, Works
 from planning.engine.menu import Menu, batches, join
 from planning.engine.obligations import Obligations, observed
@@ -34,9 +33,7 @@ def sample(menu: Menu, obligations: Obligations) -> Columns:
     return Columns(obligations, slots, *scaled)
 
 
-def shortlist(
-    menu: Menu, obligations: Obligations, prices: NDArray, progress: Callable[[float], None]
-) -> Columns:
+def shortlist(menu: Menu, obligations: Obligations, prices: NDArray, progress: Progress) -> Columns:
     """Prices every plan, a batch of bridges at a time, and keeps those that lose least.
 
     Each bridge's best is among them, so the bound at these `prices`, [group, year], holds for every plan.
@@ -46,7 +43,7 @@ def shortlist(
     heads, tails = ([each] for each in _with_tails(menu, slots, _ruled(menu, obligations)))
     parts = batches(obligations.free)
     for index, bridges in enumerate(parts):
-        progress(index / len(parts))
+        progress(index / len(parts), "Weighing whole-life plans")
         firsts, seconds = _least_losing(menu, slots, slot_prices, bridges)
         tails.append(seconds.assign(parent=seconds["parent"] + sum(map(len, heads))))
         heads.append(firsts)

@@ -1,12 +1,13 @@
 """The strategy that decides all years at once, and says how far it can be from the best."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from core.progress import Progress, stage
+from core.progress import Progress, silent, stage
 from planning.engine import greedy, listing
 from planning.engine.columns import Columns
 from planning.engine.diving import dive
@@ -19,7 +20,9 @@ from planning.engine.searching import search
 GOOD_GAP = 0.005
 LISTED_BRIDGES = 10_000
 """Up to this many, every plan of every bridge is held at once."""
-MOST_SHORTLISTS = 3
+SHORTLISTS = 0.1, 0.65, 0.8, 0.9
+"""There are at most three, which run between these shares of progress."""
+GOOD_PRICES = 0.001
 
 
 @dataclass(frozen=True)
@@ -49,13 +52,13 @@ def _from_every_plan(menu: Menu, obligations: Obligations, progress: Progress) -
     progress(0.2, "Listing whole-life plans")
     columns = listing.every_plan(menu, obligations)
     if columns.heads.frame.empty:
-        return works, 0, np.zeros((len(obligations.ledger.access), menu.problem.years))
+        return _as_obliged(obligations)
 
     start = _plans_of(columns, works)
-    prices = find_prices(columns, start, lambda share: progress(0.4 + share / 2, "Pricing each year's money"))
+    prices = find_prices(columns, start, stage(progress, 0.4, 0.9))
     progress(0.9, "Rounding to whole projects")
     works, bound = _better(works, columns, obligations, dive(columns, prices, start)), prices.bound
-    if not _is_close(works, bound, obligations):
+    if _benefit(works) < (1 - GOOD_GAP) * (bound + _benefit(obligations.fixed)):
         progress(0.95, "Closing the gap")
         plans, bound = search(columns, prices, _plans_of(columns, works), GOOD_GAP)
         works = _better(works, columns, obligations, plans)
@@ -70,38 +73,38 @@ def _from_shortlists(menu: Menu, obligations: Obligations, progress: Progress) -
     progress(0, "Pricing each year's money, on a sample")
     ledger, works, bound = obligations.ledger, join([obligations.fixed, obligations.movable]), np.inf
     guess = _sampled_prices(menu, obligations)
-    for attempt in range(MOST_SHORTLISTS):
-        part = stage(progress, 0.1 if attempt == 0 else 1 - 0.3**attempt, 1 - 0.3 ** (attempt + 1))
-        works, proven, guess = _from_shortlist(menu, obligations, works, guess, part)
-        if _is_close(works, bound := min(bound, proven), obligations):
+    for first, last in pairwise(SHORTLISTS):
+        part, columns = stage(progress, first, last), None  # Two shortlists are never held at once.
+        columns = listing.shortlist(
+            menu, obligations, group_prices(ledger.access, guess), stage(part, 0, 0.8)
+        )
+        if columns.heads.frame.empty:
+            return _as_obliged(obligations)
+        bound, start = min(bound, respond(columns, guess)[1]), _plans_of(columns, obligations.movable)
+        prices = find_prices(columns, start, stage(part, 0.8, 1), guess)
+        guess = prices.by_pot
+        if bound - prices.bound <= GOOD_PRICES * abs(bound):
             break
-    return works, bound, group_prices(ledger.access, guess)
+    assert columns
+    progress(0.9, "Rounding to whole projects")
+    return _better(works, columns, obligations, dive(columns, prices, start)), bound, prices.by_group
 
 
 def _sampled_prices(menu: Menu, obligations: Obligations) -> NDArray:
     columns = listing.sample(menu, obligations)
     if columns.heads.frame.empty:
         return np.zeros(obligations.ledger.amounts.shape)
-    return find_prices(columns, _plans_of(columns, obligations.movable), lambda _: None).by_pot
+    return find_prices(columns, _plans_of(columns, obligations.movable), silent).by_pot
 
 
-def _from_shortlist(
-    menu: Menu, obligations: Obligations, works: pd.DataFrame, guess: NDArray, progress: Progress
-) -> tuple[pd.DataFrame, float, NDArray]:
-    """The better programme, the bound at the prices `guess`, and better prices, both by pot and year."""
-    by_group = group_prices(obligations.ledger.access, guess)
-    columns = listing.shortlist(
-        menu, obligations, by_group, lambda share: progress(0.7 * share, "Weighing whole-life plans")
+def _as_obliged(obligations: Obligations) -> Found:
+    """When no work is open to choice."""
+    ledger = obligations.ledger
+    return (
+        join([obligations.fixed, obligations.movable]),
+        0,
+        np.zeros((len(ledger.access), ledger.problem.years)),
     )
-    if columns.heads.frame.empty:
-        return works, 0, np.zeros_like(guess)
-    start = _plans_of(columns, obligations.movable)
-    prices = find_prices(
-        columns, start, lambda share: progress(0.7 + share / 5, "Pricing each year's money"), guess
-    )
-    progress(0.9, "Rounding to whole projects")
-    works = _better(works, columns, obligations, dive(columns, prices, start))
-    return works, respond(columns, guess)[1], prices.by_pot
 
 
 def _plans_of(columns: Columns, works: pd.DataFrame) -> NDArray:
@@ -113,10 +116,6 @@ def _better(
 ) -> pd.DataFrame:
     found = None if plans is None else _booked(columns, obligations, plans)
     return works if found is None else max(works, found, key=_benefit)
-
-
-def _is_close(works: pd.DataFrame, bound: float, obligations: Obligations) -> bool:
-    return _benefit(works) >= (1 - GOOD_GAP) * (bound + _benefit(obligations.fixed))
 
 
 def _benefit(works: pd.DataFrame) -> float:

@@ -4,12 +4,12 @@ At any prices, the money's worth plus each bridge's best surplus is an upper bou
 problem mixes whole proposals for blocks of bridges, so its size does not grow with the network.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from core.progress import Progress
 from planning.engine.columns import Choice, Columns, plan_keys
 from planning.engine.master import Master
 
@@ -39,9 +39,7 @@ def respond(columns: Columns, pot_prices: NDArray) -> tuple[Choice, float]:
     return choice, money + choice.surplus.sum()
 
 
-def find_prices(
-    columns: Columns, start: NDArray, progress: Callable[[float], None], guess: NDArray | None = None
-) -> Prices:
+def find_prices(columns: Columns, start: NDArray, progress: Progress, guess: NDArray | None = None) -> Prices:
     """`start` is a feasible programme: a (bridge, head, tail) for each bridge. `guess` is by pot and year."""
     ledger, blocks = columns.ledger, min(BLOCKS, columns.bridges)
     block = np.empty(columns.bridges, np.int32)
@@ -63,7 +61,7 @@ def find_prices(
     propose(start[:, 1], start[:, 2])
     bound, best_prices = np.inf, pot_prices
     for round_number in range(ROUNDS):
-        progress(round_number / ROUNDS)
+        progress(round_number / ROUNDS, "Pricing each year's money")
         choice, total = respond(columns, pot_prices)
         if total < bound:
             bound, best_prices = total, pot_prices

@@ -143,7 +143,7 @@ def _approved_projects() -> list[Decision]:
         until = plan.years[0] + plan.policy["assumptions"]["committed_years"]
         found += [
             Decision("committed", project.bridge_id, project.action, project.year, project.payments)
-            for project in plan.projects.filter(work=None)
+            for project in plan.projects.filter(work=None).defer("reason").iterator()
             if project.first_year < until and project.bridge_id not in covered
         ]
         covered.update(models.BridgePlan.objects.filter(plan=plan).values_list("bridge", flat=True))

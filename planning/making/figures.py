@@ -35,9 +35,8 @@ def result(
     run: Run,
 ) -> dict[str, Any]:
     works, ledger = programme.works, Ledger(problem)
-    for work in works.itertuples():
-        if not ledger.book(work):
-            raise AssertionError("The programme overspends its budget.")
+    if not ledger.book_all(works):
+        raise AssertionError("The programme overspends its budget.")
     with_plan, without = outcome.percentages(problem, planned), outcome.percentages(problem, untouched)
     bands = outcome.bands(problem, works, planned, _tested_error(run))
     condition = {
@@ -119,15 +118,18 @@ def _tested_error(run: Run) -> float:
 def _spending(
     problem: Problem, works: pd.DataFrame, profiles: pd.DataFrame
 ) -> dict[str, dict[str, list[int]]]:
-    found: dict[str, dict[str, list[int]]] = {"kind": {}, "owner": {}, "district": {}}
-    owners, districts = profiles["owner"].tolist(), profiles["district"].tolist()
-    for work in works.itertuples():
-        names = {
-            "kind": Treatment.Kind(problem.treatments[work.treatment].kind).label,
-            "owner": words("owner", owners[work.bridge]),
-            "district": districts[work.bridge],
-        }
-        for year, amount in problem.payments(work):
-            for by, name in names.items():
-                found[by].setdefault(name or "Not stated", [0] * problem.years)[year] += amount
+    rows, years, amounts = problem.schedule(works)
+    bridges, treatments = (works[name].to_numpy()[rows] for name in ("bridge", "treatment"))
+    owners = {code: words("owner", code) for code in profiles["owner"].unique()}
+    names = {
+        "kind": pd.Series([Treatment.Kind(each.kind).label for each in problem.treatments]).iloc[treatments],
+        "owner": profiles["owner"].map(owners).iloc[bridges],
+        "district": profiles["district"].iloc[bridges],
+    }
+    found = {}
+    for by, own in names.items():
+        codes, labels = own.replace("", "Not stated").factorize()
+        totals = np.zeros((len(labels), problem.years), np.int64)
+        np.add.at(totals, (codes, years), amounts)
+        found[by] = dict(zip(labels, totals.tolist(), strict=True))
     return found

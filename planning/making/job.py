@@ -1,20 +1,19 @@
 """The plan job: answer the request's question, and store the plan."""
 
-import json
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from core.errors import Refused
-from core.frames import insert_frame
+from core.frames import delete_gradually
 from core.jobs import Context
+from core.models import Job
 from core.progress import Progress, stage
-from core.tables.values import as_json
 from core.templatetags.display import money
 from forecasting.models import Run
 from planning.engine import outcome, reasons
@@ -22,16 +21,16 @@ from planning.engine.menu import Menu
 from planning.engine.problem import Problem
 from planning.engine.questions import Trials
 from planning.engine.solving import Programme, solve
-from planning.making import figures
+from planning.making import figures, storing
 from planning.making.building import Setup, build
 from planning.making.decisions import AFRESH
-from planning.models import BridgePlan, Plan, Project
+from planning.models import Plan
 from planning.models.plans import STRATEGIES
 from planning.request import Request
 
 
 def run(context: Context) -> dict[str, Any]:
-    Plan.objects.filter(finished_at=None).delete()
+    _discard(Plan.objects.filter(Q(job=context.job) | ~Q(job__state=Job.State.RUNNING)))
     request, forecast = Request(**context.params), Run.objects.forecasts().first()
     if not forecast:
         raise Refused("There is no forecast to plan from. Run a forecast first.")
@@ -56,12 +55,12 @@ def run(context: Context) -> dict[str, Any]:
     except Refused as error:
         raise Refused(f"{error} {AFRESH}" if setup.keeps_approved else str(error)) from error
     finally:
-        context.job.plans.filter(finished_at=None).delete()
+        _discard(context.job.plans.all())
     return {"plan": plans[0].pk}
 
 
 def _make(plan: Plan, request: Request, setup: Setup, problem: Problem, progress: Progress) -> None:
-    budget, answer, solving = setup.budget, {}, stage(progress, 0, 0.85)
+    budget, answer, solving = setup.budget, {}, stage(progress, 0, 0.7)
     measure = request.target_measure if request.target_measure in outcome.measures(problem) else "area"
     trials = Trials(problem, request.strategy, measure, solving)
     if request.question == "target":
@@ -83,15 +82,15 @@ def _make(plan: Plan, request: Request, setup: Setup, problem: Problem, progress
         if request.question == "curve":
             points = [{"budget": trial.budget, "poor_pct": trial.poor_pct} for trial in trials.curve(budget)]
             answer["curve"] = {"measure": measure, "points": points}
-            solving = stage(progress, 0.8, 0.85)
+            solving = stage(progress, 0.65, 0.7)
         programme = solve(problem, request.strategy, solving)
 
-    progress(0.85, "Projecting condition")
+    progress(0.7, "Projecting condition")
     menu = Menu(problem)
     planned, untouched = (
         outcome.simulate(problem, works) for works in (programme.works, programme.works[:0])
     )
-    left_out, too_dear = reasons.for_bridges_left_out(problem, menu, programme)
+    left_out, too_dear = reasons.for_bridges_left_out(menu, programme)
     name = request.name or f"{STRATEGIES[request.strategy]}, {money(budget)} a year"
     plan.name = f"{name[:95]} (faster decay)" if plan.twin_of else name
     plan.version, plan.strategy, plan.policy = version("spankeep"), request.strategy, setup.policy
@@ -99,53 +98,15 @@ def _make(plan: Plan, request: Request, setup: Setup, problem: Problem, progress
     plan.result = figures.result(setup, problem, programme, planned, untouched, plan.run)
     plan.result |= answer | {"too_dear": figures.listed(setup, too_dear)}
     plan.save()
-    progress(0.92, "Writing the reasons")
-    _save_projects(plan, setup, problem, menu, programme, untouched)
-    _save_bridges(plan, setup, planned, left_out)
+    storing.save_projects(plan, setup, menu, programme, untouched, stage(progress, 0.85, 0.95))
+    storing.save_bridges(plan, setup, planned, left_out, stage(progress, 0.95, 1))
 
 
 def _dearest_year(problem: Problem, programme: Programme) -> float:
-    spent = np.zeros(problem.years)
-    for work in programme.works.itertuples():
-        for year, amount in problem.payments(work):
-            spent[year] += amount
-    return float(spent.max())
+    _, years, amounts = problem.schedule(programme.works)
+    return float(np.bincount(years, amounts, problem.years).max())
 
 
-def _save_projects(
-    plan: Plan, setup: Setup, problem: Problem, menu: Menu, programme: Programme, untouched: outcome.Outcome
-) -> None:
-    works = programme.works
-    treatments = pd.DataFrame(problem.treatments).iloc[works["treatment"]].reset_index(drop=True)
-    payments = [[amount for _, amount in problem.payments(work)] for work in works.itertuples()]
-    rows = (
-        treatments[["code", "name", "kind"]]
-        .rename(columns={"code": "action"})
-        .assign(
-            bridge=setup.profiles["bridge"].to_numpy()[works["bridge"]],
-            year=works["year"].astype(int) + problem.start,
-            basis=works["basis"],
-            cost=[sum(each) for each in payments],
-            payments=[json.dumps(each) for each in payments],
-            benefit=works["benefit"].round(2),
-            reason=reasons.for_projects(problem, menu, programme, untouched),
-        )
-    )
-    insert_frame(Project, rows, plan=plan.pk)
-
-
-def _save_bridges(plan: Plan, setup: Setup, planned: outcome.Outcome, left_out: pd.Series) -> None:
-    letters = np.array(list("gfp"))[(planned.shares.cumsum(-1) >= 0.5).argmax(-1)]
-    ratings: list[dict[str, Any]] = [{} for _ in left_out]
-    treated = (left_out == "").to_numpy()
-    for (bridge, component), means in zip(
-        planned.ratings.index, planned.ratings.to_numpy(float).round(2), strict=True
-    ):
-        if treated[bridge]:
-            ratings[bridge][component] = means.tolist()
-    rows = setup.profiles[["bridge"]].assign(
-        classes=["".join(row) for row in letters],
-        ratings=[as_json(each) for each in ratings],
-        left_out=left_out,
-    )
-    insert_frame(BridgePlan, rows, plan=plan.pk)
+def _discard(plans: QuerySet[Plan]) -> None:
+    for plan in plans.filter(finished_at=None).order_by("-pk"):
+        delete_gradually(plan)

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from core.errors import Refused
+from core.progress import silent
 from planning.engine import listing, menu, optimal, outcome, reasons
 from planning.engine.ledger import Ledger
 from planning.engine.obligations import settle
@@ -85,9 +86,7 @@ def test_a_shortlist_gives_the_bound_of_every_plan_at_its_prices(seed, as_if_lar
     whole = listing.every_plan(options, obligations)
     prices = np.random.default_rng(seed).uniform(0.5, 1.5, (3, 10)) * [0, 1e-3, 5e-3][seed]
     as_if_large(20)
-    short = listing.shortlist(
-        options, obligations, group_prices(obligations.ledger.access, prices), lambda _: None
-    )
+    short = listing.shortlist(options, obligations, group_prices(obligations.ledger.access, prices), silent)
     assert len(short.tails.frame) < len(whole.tails.frame) / 3
     assert respond(short, prices)[1] == pytest.approx(respond(whole, prices)[1], rel=1e-10)
 
