@@ -13,6 +13,8 @@ from planning.engine.segments import segment_best, segment_starts
 SAMPLE = 5000
 HEADS_A_BRIDGE = 5
 TAILS_A_BRIDGE = 10
+DEAREST = 500
+"""This many bridges keep every plan: to fit large projects side by side takes a wide choice."""
 
 
 def every_plan(menu: Menu, obligations: Obligations) -> Columns:
@@ -40,8 +42,11 @@ def shortlist(menu: Menu, obligations: Obligations, prices: NDArray, progress: P
     """
     slots = Slots(obligations.ledger)
     slot_prices = slots.usage @ prices.ravel()
-    heads, tails = ([each] for each in _with_tails(menu, slots, _ruled(menu, obligations)))
-    parts = batches(obligations.free)
+    free = obligations.free
+    dearest = free[np.argsort(-menu.problem.costs[free].max(1), kind="stable")[:DEAREST]]
+    in_full = join([menu.firsts(dearest), _ruled(menu, obligations)])
+    heads, tails = ([each] for each in _with_tails(menu, slots, in_full))
+    parts = batches(np.setdiff1d(free, dearest))
     for index, bridges in enumerate(parts):
         progress(index / len(parts), "Weighing whole-life plans")
         firsts, seconds = _least_losing(menu, slots, slot_prices, bridges)

@@ -14,7 +14,7 @@ from planning.engine.diving import dive
 from planning.engine.ledger import Ledger
 from planning.engine.menu import Menu, join
 from planning.engine.obligations import Obligations
-from planning.engine.prices import find_prices, group_prices, respond
+from planning.engine.prices import Prices, find_prices, group_prices, respond
 from planning.engine.searching import search
 
 GOOD_GAP = 0.005
@@ -56,12 +56,7 @@ def _from_every_plan(menu: Menu, obligations: Obligations, progress: Progress) -
 
     start = _plans_of(columns, works)
     prices = find_prices(columns, start, stage(progress, 0.4, 0.9))
-    progress(0.9, "Rounding to whole projects")
-    works, bound = _better(works, columns, obligations, dive(columns, prices, start)), prices.bound
-    if _benefit(works) < (1 - GOOD_GAP) * (bound + _benefit(obligations.fixed)):
-        progress(0.95, "Closing the gap")
-        plans, bound = search(columns, prices, _plans_of(columns, works), GOOD_GAP)
-        works = _better(works, columns, obligations, plans)
+    works, bound = _rounded(columns, prices, start, works, obligations, progress)
     return works, bound, prices.by_group
 
 
@@ -86,8 +81,25 @@ def _from_shortlists(menu: Menu, obligations: Obligations, progress: Progress) -
         if bound - prices.bound <= GOOD_PRICES * abs(bound):
             break
     assert columns
+    return _rounded(columns, prices, start, works, obligations, progress)[0], bound, prices.by_group
+
+
+def _rounded(
+    columns: Columns,
+    prices: Prices,
+    start: NDArray,
+    works: pd.DataFrame,
+    obligations: Obligations,
+    progress: Progress,
+) -> tuple[pd.DataFrame, float]:
+    """A programme that is no worse than `works`, and a bound over the plans in `columns`."""
     progress(0.9, "Rounding to whole projects")
-    return _better(works, columns, obligations, dive(columns, prices, start)), bound, prices.by_group
+    works = _better(works, columns, obligations, dive(columns, prices, start))
+    if _benefit(works) >= (1 - GOOD_GAP) * (prices.bound + _benefit(obligations.fixed)):
+        return works, prices.bound
+    progress(0.95, "Closing the gap")
+    plans, bound = search(columns, prices, _plans_of(columns, works), GOOD_GAP)
+    return _better(works, columns, obligations, plans), bound
 
 
 def _sampled_prices(menu: Menu, obligations: Obligations) -> NDArray:

@@ -42,6 +42,7 @@ def as_if_large(monkeypatch):
         monkeypatch.setattr(optimal, "LISTED_BRIDGES", 0)
         monkeypatch.setattr(menu, "BRIDGES_AT_ONCE", bridges)
         monkeypatch.setattr(listing, "SAMPLE", bridges)
+        monkeypatch.setattr(listing, "DEAREST", 3)
         monkeypatch.setattr(listing, "HEADS_A_BRIDGE", 2)
         monkeypatch.setattr(listing, "TAILS_A_BRIDGE", 3)
 
