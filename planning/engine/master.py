@@ -8,6 +8,8 @@ from scipy import sparse
 from planning.engine.ledger import Ledger
 
 SECONDS = 300.0
+MANY_SETS = 5000
+"""Above this, an interior point method finds the first basis: simplex time grows with its square."""
 
 
 class Master:
@@ -21,7 +23,7 @@ class Master:
         self._money_unit = max(ledger.amounts.sum(0).mean() / 100, 1)
         self._benefit_unit = benefit_unit or 1
         self._pot_rows = slice(groups * years, (groups + pots) * years)
-        self._sets = sets
+        self._sets, self._is_cold = sets, sets > MANY_SETS
         self.highs = highspy.Highs()
         for option, value in {"output_flag": False, "threads": 1, "time_limit": SECONDS}.items():
             self.highs.setOptionValue(option, value)
@@ -55,6 +57,12 @@ class Master:
         )
 
     def solve(self) -> bool:
+        if self._is_cold:
+            self._is_cold = False
+            self.highs.setOptionValue("presolve", "off")
+            self.highs.setOptionValue("solver", "ipx")
+            self.highs.run()
+            self.highs.setOptionValue("solver", "simplex")
         self.highs.run()
         return self.highs.getModelStatus() == highspy.HighsModelStatus.kOptimal
 

@@ -47,16 +47,15 @@ def run(context: Context) -> dict[str, Any]:
                 limited=bool(request.limit),
                 twin_of=plans[0] if plans else None,
             )
-            _make(plan, request, setup, problem, progress)
             plans.append(plan)
+            _make(plan, request, setup, problem, progress)
         with transaction.atomic():
-            context.check()
-            context.job.plans.update(finished_at=timezone.now())
+            _stored(plans).update(finished_at=timezone.now())
+            return context.finish({"plan": plans[0].pk})
     except Refused as error:
         raise Refused(f"{error} {AFRESH}" if setup.keeps_approved else str(error)) from error
     finally:
-        _discard(context.job.plans.all())
-    return {"plan": plans[0].pk}
+        _discard(_stored(plans))
 
 
 def _make(plan: Plan, request: Request, setup: Setup, problem: Problem, progress: Progress) -> None:
@@ -105,6 +104,11 @@ def _make(plan: Plan, request: Request, setup: Setup, problem: Problem, progress
 def _dearest_year(problem: Problem, programme: Programme) -> float:
     _, years, amounts = problem.schedule(programme.works)
     return float(np.bincount(years, amounts, problem.years).max())
+
+
+def _stored(plans: list[Plan]) -> QuerySet[Plan]:
+    """Those of this attempt alone, since another may have taken the job over."""
+    return Plan.objects.filter(pk__in=[plan.pk for plan in plans if plan.pk])
 
 
 def _discard(plans: QuerySet[Plan]) -> None:

@@ -8,7 +8,7 @@ import pytest
 
 from core.errors import Refused
 from core.progress import silent
-from planning.engine import listing, menu, optimal, outcome, reasons
+from planning.engine import listing, master, menu, optimal, outcome, reasons
 from planning.engine.ledger import Ledger
 from planning.engine.obligations import settle
 from planning.engine.prices import group_prices, respond
@@ -42,6 +42,7 @@ def as_if_large(monkeypatch):
         monkeypatch.setattr(optimal, "LISTED_BRIDGES", 0)
         monkeypatch.setattr(menu, "BRIDGES_AT_ONCE", bridges)
         monkeypatch.setattr(listing, "SAMPLE", bridges)
+        monkeypatch.setattr(master, "MANY_SETS", 100)
         monkeypatch.setattr(listing, "DEAREST", 3)
         monkeypatch.setattr(listing, "HEADS_A_BRIDGE", 2)
         monkeypatch.setattr(listing, "TAILS_A_BRIDGE", 3)
@@ -103,7 +104,8 @@ def test_a_large_network_keeps_every_rule_and_its_bound_is_true(as_if_large):
     assert 0.99 * found.bound <= found.benefit <= listed.bound
     assert listed.benefit <= found.bound
     pd.testing.assert_frame_equal(solve(problem, "optimal").works, found.works)
-    assert solve(replace(problem, rules=[]).with_budget(0), "optimal").benefit < found.benefit
+    penniless = solve(random_problem(0, budget=0), "optimal")
+    assert (len(penniless.works), penniless.bound) == (0, 0)
 
 
 def test_outcomes_and_reasons_do_not_depend_on_the_size_of_a_batch(as_if_large):
