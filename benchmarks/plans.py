@@ -71,7 +71,7 @@ def compare(name: str, rate: float) -> str:
 
 
 def repeated(problem: Problem, times: int) -> Problem:
-    """Copies of every bridge, each a little different in size and importance, with as many times the money."""
+    """Copies of every bridge, a little different in size and importance, with as many times the money."""
     count = len(problem.bridges)
     bridges = pd.concat([problem.bridges] * times, ignore_index=True)
     bridges[["area_m2", "importance"]] *= np.random.default_rng(0).uniform(0.9, 1.1, (len(bridges), 2))
