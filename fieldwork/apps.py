@@ -1,0 +1,28 @@
+from typing import Any
+
+from django.apps import AppConfig
+from django.contrib.auth.signals import user_logged_out
+from django.middleware.csrf import rotate_token
+
+
+def end_login(request: Any, **kwargs: Any) -> None:
+    """A device that is offline tells one login from the next by the CSRF cookie, so a logout changes it."""
+    if request is not None:
+        rotate_token(request)
+
+
+class FieldworkConfig(AppConfig):
+    name = "fieldwork"
+
+    def ready(self) -> None:
+        from core import access
+        from fieldwork import photos
+        from fieldwork.models import FieldInspection, Finding, Photo, ReviewPolicy
+        from inspections import attachments
+        from inspections.services import demo_removed
+
+        attachments.register(FieldInspection, Finding)
+        access.share(ReviewPolicy)
+        access.limit(Photo, lambda rows, user: rows.filter(record__in=access.visible(FieldInspection, user)))
+        demo_removed.connect(photos.remove_simulated)
+        user_logged_out.connect(end_login)

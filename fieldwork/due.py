@@ -1,0 +1,117 @@
+"""When each bridge's next routine inspection is due, after 23 CFR 650.311, worked out in the database.
+
+A date is counted as months × 32 + day. One that is known only to the month or year gives a period:
+the inspection is due from its start, and overdue only after its end.
+"""
+
+import calendar
+import hashlib
+from datetime import date
+from typing import Any
+
+from django.core.cache import cache
+from django.db.models import Case, Count, Exists, F, IntegerField, OuterRef, Q, Subquery, Value, When
+from django.db.models.functions import Cast, Coalesce, Greatest, Least, NullIf, Substr
+
+from assets.codes import SCOUR_CRITICAL
+from assets.models import all_scales
+from core.access import limit_of, visible
+from core.models import Revision
+from core.templatetags.display import period
+from fieldwork.models import FieldInspection, Kind, State
+from inspections.models import Inspection, Profile
+
+USUAL_MONTHS, CRITICAL_MONTHS, SOON_MONTHS = 24, 12, 3
+MONTH = 32
+GROUPS = {
+    "overdue": "Overdue",
+    "soon": f"Due within {SOON_MONTHS} months",
+    "never": "Never inspected",
+    "later": "Due later",
+}
+
+
+def _count(day: date) -> int:
+    return (day.year * 12 + day.month - 1) * MONTH + day.day
+
+
+def _last_routine() -> Case:
+    """An underwater or other partial inspection is the bridge's latest, but does not restart the clock."""
+    approved = FieldInspection.objects.filter(state=State.APPROVED)
+    partial = approved.exclude(kind=Kind.ROUTINE)
+    others = Inspection.objects.live().filter(
+        ~Exists(partial.filter(bridge=OuterRef("bridge"), date=OuterRef("date"))), bridge=OuterRef("bridge")
+    )
+    latest = [
+        Coalesce(Subquery(rows.order_by(f"-{name}").values(name)[:1]), Value(""))
+        for rows, name in [(others, "date"), (approved.filter(bridge=OuterRef("bridge")), "routine_date")]
+    ]
+    return Case(When(bridge__in=partial.values("bridge"), then=Greatest(*latest)), default=F("inspected"))
+
+
+def _interval() -> Case:
+    critical = Q(scour__in=SCOUR_CRITICAL)
+    for name, scale in all_scales().items():
+        side = "lte" if scale.best > scale.worst else "gte"
+        critical |= Q(bridge__scale=name, **{f"lowest__{side}": scale.critical})
+    stated = Coalesce(NullIf("interval_months", 0), USUAL_MONTHS, output_field=IntegerField())
+    return Case(When(critical, then=Least(stated, CRITICAL_MONTHS)), default=stated)
+
+
+def _due(month: int, day: int) -> Any:
+    """With the month and day that stand in for those that are unknown. Null if it was never inspected."""
+    year, known_month, known_day = (
+        Cast(NullIf(Substr("last_routine", start, length), Value("")), IntegerField())
+        for start, length in [(1, 4), (6, 2), (9, 2)]
+    )
+    return (year * 12 + Coalesce(known_month, month) - 1 + F("months")) * MONTH + Coalesce(known_day, day)
+
+
+def with_due(profiles: Any) -> Any:
+    """The Profiles in service, with `last_routine`, `months`, and the counts `due_from` and `due_by`."""
+    rows = profiles.filter(year_retired=None).annotate(last_routine=_last_routine(), months=_interval())
+    return rows.annotate(due_from=_due(1, 1), due_by=_due(12, 31))
+
+
+def conditions(today: date) -> dict[str, Q]:
+    """What puts a row of `with_due` into each of the GROUPS."""
+    now = _count(today)
+    soon = now + SOON_MONTHS * MONTH
+    return {
+        "overdue": Q(due_by__lt=now),
+        "soon": Q(due_by__gte=now, due_from__lte=soon),
+        "never": Q(last_routine=""),
+        "later": Q(due_from__gt=soon),
+    }
+
+
+def counts(user: Any, profiles: Any = None, query: str = "") -> dict[str, int]:
+    """The size of each group among the user's bridges, or among `profiles`, which `query` chose."""
+    today = date.today()
+
+    def count() -> dict[str, int]:
+        rows = with_due(visible(Profile, user) if profiles is None else profiles)
+        return rows.aggregate(**{name: Count("pk", filter=each) for name, each in conditions(today).items()})
+
+    key = hashlib.sha256(repr([Revision.stamp(), today, limit_of(user), query]).encode()).hexdigest()
+    return cache.get_or_set(f"due-{key}", count, 3600) or {}
+
+
+def as_date(count: int) -> date:
+    months, day = divmod(count, MONTH)
+    year, month = months // 12, months % 12 + 1
+    return date(year, month, min(day, calendar.monthrange(year, month)[1]))
+
+
+def standing(row: Any, today: date) -> dict[str, Any]:
+    """The group of a row of `with_due`, and its due date in words, as precisely as it is known."""
+    if not row.last_routine:
+        return {"group": "never", "label": GROUPS["never"], "when": ""}
+    first, last = (as_date(count).isoformat() for count in (row.due_from, row.due_by))
+    if len(row.last_routine) > len("2000"):
+        when = period(last[: len(row.last_routine)])
+    else:
+        when = last[:4] if first[:4] == last[:4] else f"{period(first[:7])} to {period(last[:7])}"
+    now = _count(today)
+    group = "overdue" if row.due_by < now else "later" if row.due_from > now + SOON_MONTHS * MONTH else "soon"
+    return {"group": group, "label": GROUPS[group], "when": when}

@@ -1,0 +1,64 @@
+"""Critical findings, from being raised until they are closed."""
+
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from assets.models import Bridge
+from core import changes
+from core.access import require
+from core.errors import Conflict, Refused
+from core.models import Role
+from fieldwork import content
+from fieldwork.models import FieldInspection, Finding
+
+
+def _said(text: Any, missing: str) -> str:
+    if not (text := content.checked_text(text).strip()):
+        raise Refused(missing)
+    return text
+
+
+@transaction.atomic
+def raise_finding(
+    bridge: Bridge, text: str, by: Any, key: str, record: FieldInspection | None = None
+) -> Finding:
+    """A request that is repeated, with the same `key` and text, adds nothing."""
+    text = _said(text, "Say what was found.")
+    finding, new = Finding.objects.get_or_create(
+        key=content.checked_key(key),
+        defaults={"bridge": bridge, "record": record, "text": text, "raised_by": str(by)},
+    )
+    if new:
+        changes.record(by, "raised", "critical finding", finding, bridge=bridge.pk, after={"Finding": text})
+    elif (finding.bridge_id, finding.text) != (bridge.pk, text):
+        raise Conflict("This form has raised another finding already. Send it again to raise this one too.")
+    return finding
+
+
+def _follow_up(finding: Finding, action: str, text: str, by: Any) -> None:
+    finding.follow_ups.create(by=str(by), action=action, text=text)
+    changes.record(by, action, "critical finding", finding, bridge=finding.bridge_id, after={"Note": text})
+
+
+@transaction.atomic
+def note(finding: Finding, text: str, by: Any) -> None:
+    _follow_up(finding, "followed up", _said(text, "Write the note first."), by)
+
+
+@transaction.atomic
+def close(finding: Finding, text: str, by: Any) -> None:
+    require(by, Role.ENGINEER)
+    text = _said(text, "Say what was done to resolve it.")
+    if not Finding.objects.filter(pk=finding.pk, closed_at=None).update(closed_at=timezone.now()):
+        raise Conflict("Someone else has closed this finding meanwhile.")
+    _follow_up(finding, "closed", text, by)
+
+
+@transaction.atomic
+def reopen(finding: Finding, text: str, by: Any) -> None:
+    text = _said(text, "Say why it is open again.")
+    if not Finding.objects.filter(pk=finding.pk).exclude(closed_at=None).update(closed_at=None):
+        raise Conflict("This finding is open already.")
+    _follow_up(finding, "reopened", text, by)

@@ -1,0 +1,83 @@
+"""Submitting, approving and returning. Each acts on the version that the person saw, or not at all."""
+
+from typing import Any
+
+from django.db import transaction
+
+from core.access import may, require
+from core.errors import Conflict, Refused
+from core.models import Revision, Role
+from fieldwork import checks, content, recording
+from fieldwork.drafts import locked, require_editable, step
+from fieldwork.models import FieldInspection, ReviewPolicy, State
+
+
+class Incomplete(Refused):
+    def __init__(self, problems: list[str]) -> None:
+        super().__init__(" ".join(problems))
+        self.problems = problems
+
+
+def _as_seen(record: FieldInspection, version: Any) -> FieldInspection:
+    record = locked(record)
+    if str(record.version) != str(version):
+        raise Conflict("This inspection has changed since you read it. Look it over again.")
+    return record
+
+
+def _submitted(record: FieldInspection, version: Any) -> FieldInspection:
+    record = _as_seen(record, version)
+    if record.state != State.SUBMITTED:
+        raise Conflict("This inspection is not waiting for review.")
+    return record
+
+
+def _require_complete(record: FieldInspection) -> None:
+    if problems := checks.problems(record):
+        raise Incomplete(problems)
+
+
+@transaction.atomic
+def submit(record: FieldInspection, version: Any, by: Any) -> None:
+    record = _as_seen(record, version)
+    require_editable(record)
+    _require_complete(record)
+    record.submitter = by
+    record.writers.add(by)
+    step(record, State.SUBMITTED, "submitted", by)
+
+
+def bar_to_approval(record: FieldInspection, user: Any) -> str:
+    """Why this user cannot approve it, or ''."""
+    engineer = may(user, Role.ENGINEER)
+    if not ReviewPolicy.current().second_person:
+        own = record.submitter_id == user.pk and may(user, Role.INSPECTOR)
+        return "" if engineer or own else "An engineer, or the inspector who submitted it, must approve it."
+    if record.writers.filter(pk=user.pk).exists():
+        return (
+            "A second person must approve it: an engineer who neither wrote nor submitted it. "
+            "An administrator can add such a user, or turn this rule off in the review settings."
+        )
+    return "" if engineer else "An engineer must approve it."
+
+
+@transaction.atomic
+def approve(record: FieldInspection, version: Any, by: Any, comment: str = "") -> None:
+    Revision.lock()
+    record = _submitted(record, version)
+    if bar := bar_to_approval(record, by):
+        raise Refused(bar)
+    _require_complete(record)
+    if record.amends:
+        step(locked(record.amends), State.REPLACED, "replaced", by, "An amendment took its place.")
+    step(record, State.APPROVED, "approved", by, content.checked_text(comment.strip()))
+    recording.record(record, by)
+
+
+@transaction.atomic
+def send_back(record: FieldInspection, version: Any, by: Any, comment: str) -> None:
+    require(by, Role.ENGINEER)
+    record = _submitted(record, version)
+    if not comment.strip():
+        raise Refused("Say in the comment what the inspector should change.")
+    step(record, State.RETURNED, "returned", by, content.checked_text(comment.strip()))

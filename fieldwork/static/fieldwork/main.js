@@ -1,0 +1,66 @@
+// On every page of field work: send this user's unsent work, and draw the entry form where there is one.
+
+import * as device from "./device.js";
+import { el } from "./dom.js";
+import { Draft } from "./draft.js";
+import { editor } from "./editor.js";
+
+const RETRY_MS = 10_000;
+const KEPT_MS = 60 * 24 * 3600_000;
+
+const page = document.getElementById("device").dataset;
+const root = document.getElementById("editor");
+const fresh = JSON.parse(document.getElementById("draft")?.textContent ?? "null");
+if (page.owner) device.confirmUser(page.owner);
+if (page.worker) navigator.serviceWorker?.register(page.worker).catch(() => null);
+const owner = device.user();
+
+// This user's drafts. Other users', and finished ones, are cleared away unless they hold unsent work.
+function storedDrafts() {
+  const found = [];
+  for (const name of device.draftNames()) {
+    const [, writer, id] = name.split("/");
+    const draft = new Draft(writer, id);
+    const wanted = writer === owner && draft.server?.editable && Date.now() - draft.data.opened < KEPT_MS;
+    if (!wanted && !draft.unsent && !draft.data.typing) device.write(name, null);
+    else if (writer === owner && draft.setup.id !== fresh?.setup.id) found.push(draft);
+  }
+  return found;
+}
+
+const stored = owner ? storedDrafts() : [];
+const current = fresh ? new Draft(owner, fresh.setup.id, fresh)
+  : root && stored.find((draft) => [draft.setup.urls.edit, draft.setup.urls.inspection].includes(location.pathname));
+const others = stored.filter((draft) => draft !== current);
+const link = (draft) => el("a", { href: draft.setup.urls.edit }, draft.setup.title);
+
+function showUnsent() {
+  const waiting = device.user() === owner ? others.filter((draft) => draft.unsent) : [];
+  const lines = waiting.map((draft) => el("p.alert.alert-warning", {}, "This device holds unsent work on ", link(draft), "."));
+  document.getElementById("unsent").replaceChildren(...lines);
+}
+
+if (current) {
+  const amended = others.find((draft) => draft.setup.id === current.setup.amends);
+  if (amended?.unsent && current.server.editable) current.adopt(amended);
+  navigator.storage?.persist?.();
+  editor(current, root);
+} else if (root) {
+  const help = !owner ? "The server cannot be reached, and logging in needs it. Unsent work stays on this device for its writer."
+    : `This page needs the server. ${others.length ? "These drafts work without it:" : "A draft works without it once it has been opened on this device."}`;
+  root.append(el("div.card", {}, el("p.line.m-0", {}, help), others.map((draft) => el("div.line", {}, link(draft)))));
+}
+
+function sync() {
+  if (current && (current.unsent || !document.hidden)) current.sync();
+  current?.announce();
+  others.filter((draft) => draft.unsent).forEach((draft) => draft.sync());
+}
+
+others.forEach((draft) => draft.addEventListener("change", showUnsent));
+showUnsent();
+sync();
+setInterval(sync, RETRY_MS);
+for (const name of ["online", "offline", "visibilitychange"]) addEventListener(name, sync);
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+addEventListener("beforeunload", (event) => current?.unsent && !current.safe && event.preventDefault());

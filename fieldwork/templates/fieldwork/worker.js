@@ -1,0 +1,38 @@
+// Keeps the entry form's files, and a page that holds no data, for when the server cannot be reached.
+
+const KEPT = {{ kept|safe }};
+const PATIENCE_MS = 6000;
+
+self.addEventListener("install", (event) => {
+  // A redirect is the login page, which must not be kept in their place.
+  const requests = [KEPT.shell, ...KEPT.files].map((url) => new Request(url, { cache: "reload", redirect: "error" }));
+  event.waitUntil(caches.open(KEPT.cache).then((cache) => cache.addAll(requests)).then(() => self.skipWaiting()));
+});
+
+self.addEventListener("activate", (event) => {
+  const stale = (name) => name.startsWith("fieldwork-") && name !== KEPT.cache;
+  const removed = caches.keys().then((names) => Promise.all(names.filter(stale).map((name) => caches.delete(name))));
+  event.waitUntil(removed.then(() => self.clients.claim()));
+});
+
+let failedAt = 0;
+
+// The server's answer, or else what is kept. With `hurry`, a signal too weak to answer counts as none.
+async function answer(request, kept, hurry) {
+  const stored = await caches.match(kept, { cacheName: KEPT.cache, ignoreVary: true });
+  if (!stored) return fetch(request);
+  if (request.mode !== "navigate" && Date.now() - failedAt < PATIENCE_MS) return stored;
+  const late = new Promise((resolve) => hurry && setTimeout(resolve, PATIENCE_MS));
+  const response = await Promise.race([fetch(request).catch(() => null), late]);
+  if (response && response.status < 502) return response;
+  failedAt = Date.now();
+  return stored;
+}
+
+self.addEventListener("fetch", (event) => {
+  const { request } = event;
+  const path = new URL(request.url).pathname;
+  if (request.method !== "GET") return;
+  if (request.mode === "navigate") event.respondWith(answer(request, KEPT.shell, path.endsWith("/edit/")));
+  else if (KEPT.files.includes(path)) event.respondWith(answer(request, path, true));
+});

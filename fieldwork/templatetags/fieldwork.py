@@ -1,0 +1,63 @@
+"""Field work on other apps' pages."""
+
+from datetime import date
+from typing import Any
+
+from django import template
+
+from assets.models import Bridge
+from core.access import visible
+from fieldwork import content, due
+from fieldwork.models import EDITABLE, FieldInspection, Finding, Kind, State
+from inspections.models import Profile
+
+register = template.Library()
+RECORDS_SHOWN = 6
+
+
+@register.filter
+def device_owner(user: Any) -> str:
+    """Names a user's work on a device. Another installation at the same address gives another name."""
+    return f"{user.pk}-{user.date_joined:%Y%m%d%H%M%S}"
+
+
+@register.inclusion_tag("fieldwork/actions.html", takes_context=True)
+def field_actions(context: Any, bridge: Bridge) -> dict[str, Any]:
+    user = context["user"]
+    own = visible(FieldInspection, user).filter(bridge=bridge, state__in=EDITABLE, writers=user)
+    return {"user": user, "csrf_token": context.get("csrf_token"), "bridge": bridge, "draft": own.first()}
+
+
+@register.inclusion_tag("fieldwork/records.html", takes_context=True)
+def field_records(context: Any, bridge: Bridge) -> dict[str, Any]:
+    user = context["user"]
+    profile = due.with_due(visible(Profile, user).filter(bridge=bridge)).first()
+    rows = visible(FieldInspection, user).filter(bridge=bridge)
+    records = list(rows.exclude(state__in=[State.DISCARDED, State.REPLACED]).defer("previous", "logged"))
+    records.sort(key=lambda each: (each.state != State.APPROVED, each.date), reverse=True)
+    approved = [each for each in records if each.state == State.APPROVED]
+    since = max((each.date for each in approved if each.kind == Kind.ROUTINE), default="")
+    return {
+        "bridge": bridge,
+        "profile": profile,
+        "due": profile and due.standing(profile, date.today()),
+        "findings": visible(Finding, user).filter(bridge=bridge, closed_at=None),
+        "records": records[:RECORDS_SHOWN],
+        "more": len(records) > RECORDS_SHOWN,
+        "work": [
+            item | {"date": each.date}
+            for each in approved
+            if each.date >= since
+            for item in content.work(each.values)
+        ],
+    }
+
+
+@register.inclusion_tag("fieldwork/summary.html", takes_context=True)
+def field_summary(context: Any) -> dict[str, Any]:
+    user = context["user"]
+    return {
+        "due": due.counts(user),
+        "waiting": visible(FieldInspection, user).filter(state=State.SUBMITTED).count(),
+        "findings": visible(Finding, user).filter(closed_at=None).count(),
+    }

@@ -1,0 +1,176 @@
+"""The entry form, which runs in the browser, and the requests by which a device keeps in step."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+from django.contrib.staticfiles import finders
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.templatetags.static import static
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import ensure_csrf_cookie
+from django.views.decorators.http import require_POST
+
+from assets.scale import COMPONENTS
+from core.errors import Conflict, Refused
+from fieldwork import content, drafts, findings, photos, review
+from fieldwork.models import FieldInspection, Kind, State
+from fieldwork.sheet import meaning
+from fieldwork.templatetags.fieldwork import device_owner
+from fieldwork.views.records import find
+from inspections import work
+from inspections.editing import profile_of
+from inspections.elements.catalogue import DEFECTS, ENVIRONMENTS
+from inspections.elements.checks import TOLERANCE
+from inspections.models import ElementKind, StateWeights
+
+SCRIPTS = ("main", "device", "draft", "dom", "editor", "ratings", "elements", "extras", "unsent")
+OFFLINE_FILES = [
+    "bootstrap/css/bootstrap.min.css",
+    "fontawesome/css/all.min.css",
+    "spankeep/theme.css",
+    "spankeep/icon.svg",
+    "fieldwork/field.css",
+    *(f"fieldwork/{name}.js" for name in SCRIPTS),
+]
+
+
+def _state(record: FieldInspection) -> dict[str, Any]:
+    """What may change while the form is open."""
+    amendment, last = drafts.open_amendment(record), record.steps.last()
+    return {
+        "version": record.version,
+        "state": record.state,
+        "editable": record.editable,
+        "values": record.values,
+        "returned": f"{last.by}: {last.text}" if last and record.state == State.RETURNED else "",
+        "amendment": reverse("field-edit", args=[amendment.pk]) if amendment else "",
+        "photos": [{"key": each.key, "url": each.get_absolute_url()} for each in record.photos.all()],
+        "findings": [{"key": each.key, "text": each.text} for each in record.all_findings()],
+    }
+
+
+def _setup(record: FieldInspection) -> dict[str, Any]:
+    """All else that the form needs, so that it can be drawn with no connection."""
+    scale = record.bridge.scale.numbers
+    return {
+        "id": record.pk,
+        "amends": record.amends_id,
+        "title": " · ".join(filter(None, [record.bridge.number, profile_of(record.bridge).title])),
+        "simulated": record.bridge.simulated,
+        "urls": {
+            name: reverse(f"field-{name}", args=[record.pk])
+            for name in ("inspection", "edit", "sync", "add-photo", "submit")
+        },
+        "previous": record.previous,
+        "kinds": Kind.choices,
+        "components": COMPONENTS,
+        "usual": ["overall"] if scale.fractional else COMPONENTS[:-1],
+        "fractional": scale.fractional,
+        "scale": [[f"{each:g}", *meaning(scale, f"{each:g}")] for each in scale.grid[::-1]],
+        "elements": {number: kind._asdict() for number, kind in ElementKind.catalogue().items()},
+        "defects": DEFECTS,
+        "environments": ENVIRONMENTS,
+        "weights": StateWeights.current().weights,
+        "tolerance": TOLERANCE,
+        "work": [kind["name"] for kind in work.kinds()],
+        "priorities": list(content.PRIORITIES.items()),
+        "limits": {"text": content.MAX_TEXT, "bytes": photos.MAX_BYTES},
+    }
+
+
+@never_cache
+def page(request: HttpRequest, pk: int) -> HttpResponse:
+    record = find(request, pk)
+    data = {"setup": _setup(record), "server": _state(record)}
+    return render(request, "fieldwork/edit.html", {"record": record, "data": data})
+
+
+def for_device(view: Callable[[HttpRequest, FieldInspection], dict[str, Any]]) -> Any:
+    """Answers in JSON with the record's state, and a refusal as `problems`.
+
+    The device names the user whose work it holds, which is never saved under the next user's login.
+    """
+
+    @never_cache
+    @ensure_csrf_cookie
+    @wraps(view)
+    def answer(request: HttpRequest, pk: int) -> JsonResponse:
+        owner = device_owner(request.user)
+        if request.GET.get("owner", owner) != owner:
+            return JsonResponse({"stranger": True}, status=409)
+        try:
+            found, status = view(request, find(request, pk)), 200
+        except Refused as refusal:
+            found = {"problems": getattr(refusal, "problems", [str(refusal)])}
+            status = 409 if isinstance(refusal, Conflict) else 400
+        return JsonResponse(found | {"server": _state(find(request, pk))}, status=status)
+
+    return answer
+
+
+def _body(request: HttpRequest, **parts: type) -> list[Any]:
+    try:
+        body = json.loads(request.body) if request.content_type == "application/json" else None
+    except (ValueError, RecursionError):
+        body = None
+    found = [body.get(name, kind()) for name, kind in parts.items()] if isinstance(body, dict) else []
+    if not found or not all(map(isinstance, found, parts.values())):
+        raise Refused("The request cannot be read.")
+    return found
+
+
+@for_device
+def sync(request: HttpRequest, record: FieldInspection) -> dict[str, Any]:
+    """Findings go first: they count whatever has become of the draft."""
+    if request.method != "POST":
+        return {}
+    raised, edits, removed = _body(request, findings=dict, changes=dict, removed=list)
+    for key, text in raised.items():
+        findings.raise_finding(record.bridge, text, request.user, key, record)
+    clashes = drafts.save(record, edits, request.user) if edits else []
+    for key in removed:
+        photos.remove(record, key, request.user)
+    return {"clashes": clashes}
+
+
+@require_POST
+@for_device
+def add_photo(request: HttpRequest, record: FieldInspection) -> dict[str, Any]:
+    """The body is the file, so its size is known before any of it is read."""
+    photos.check_size(int(request.headers.get("Content-Length") or 0))
+    data = request.read(photos.MAX_BYTES + 1)
+    return {"key": photos.add(record, request.GET.get("key", ""), data, request.user).key}
+
+
+@require_POST
+@for_device
+def submit(request: HttpRequest, record: FieldInspection) -> dict[str, Any]:
+    review.submit(record, _body(request, version=int)[0], request.user)
+    return {}
+
+
+def offline(request: HttpRequest) -> HttpResponse:
+    """The page that stands in for the others with no connection. It must hold nothing of any user."""
+    return render(request, "fieldwork/offline.html")
+
+
+@never_cache
+def worker(request: HttpRequest) -> HttpResponse:
+    """The service worker. Its text changes with the files that it keeps, which makes browsers renew them."""
+    digest = hashlib.sha256(render_to_string("fieldwork/offline.html").encode())
+    for name in OFFLINE_FILES:
+        digest.update(Path(str(finders.find(name))).read_bytes())
+    kept = {
+        "cache": f"fieldwork-{digest.hexdigest()[:16]}",
+        "shell": reverse("field-offline"),
+        "files": [static(name) for name in OFFLINE_FILES],
+    }
+    script = render_to_string("fieldwork/worker.js", {"kept": json.dumps(kept)})
+    return HttpResponse(script, content_type="text/javascript")

@@ -1,0 +1,60 @@
+"""Critical findings."""
+
+from uuid import uuid4
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Max
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from assets.models import Bridge
+from core.access import may, visible
+from core.errors import Refused
+from core.models import Role
+from core.views import PAGE_SIZE
+from fieldwork import findings
+from fieldwork.models import Finding
+from fieldwork.views.records import with_titles
+
+ACTIONS = {"close": findings.close, "reopen": findings.reopen}
+
+
+def listing(request: HttpRequest) -> HttpResponse:
+    rows = visible(Finding, request.user)
+    groups = {
+        "open": rows.filter(closed_at=None).order_by("pk"),
+        "closed": rows.exclude(closed_at=None).order_by("-closed_at"),
+    }
+    show = "closed" if request.GET.get("show") == "closed" else "open"
+    shown = with_titles(groups[show]).annotate(followed_at=Max("follow_ups__at"))
+    context = {
+        "tabs": [(name, name.title(), own.count()) for name, own in groups.items()],
+        "show": show,
+        "page": Paginator(shown, PAGE_SIZE).get_page(request.GET.get("page")),
+    }
+    return render(request, "fieldwork/findings.html", context)
+
+
+def new(request: HttpRequest, pk: int) -> HttpResponse:
+    bridge, text = get_object_or_404(visible(Bridge, request.user), pk=pk), request.POST.get("text", "")
+    if request.method == "POST":
+        try:
+            key = request.POST.get("key") or uuid4().hex
+            return redirect(findings.raise_finding(bridge, text, request.user, key))
+        except Refused as refusal:
+            messages.error(request, str(refusal))
+    return render(request, "fieldwork/new_finding.html", {"bridge": bridge, "text": text, "key": uuid4().hex})
+
+
+def page(request: HttpRequest, pk: int) -> HttpResponse:
+    finding = get_object_or_404(with_titles(visible(Finding, request.user)), pk=pk)
+    text = request.POST.get("text", "")
+    if request.method == "POST":
+        try:
+            ACTIONS.get(request.POST.get("action", ""), findings.note)(finding, text, request.user)
+            return redirect(finding)
+        except Refused as refusal:
+            messages.error(request, str(refusal))
+    context = {"finding": finding, "text": text, "may_close": may(request.user, Role.ENGINEER)}
+    return render(request, "fieldwork/finding.html", context)

@@ -1,0 +1,153 @@
+"""The list of field inspections, and one of them with its review."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.files.storage import default_storage
+from django.core.paginator import Paginator
+from django.db.models import OuterRef, Subquery
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from assets.models import Bridge
+from core import changes
+from core.access import may, visible
+from core.errors import Refused
+from core.models import Role
+from core.views import PAGE_SIZE
+from fieldwork import drafts, recording, report, review
+from fieldwork.models import EDITABLE, FieldInspection, Photo, ReviewPolicy, State
+from fieldwork.sheet import sheet
+from inspections.editing import profile_of
+from inspections.models import Profile
+
+
+def find(request: HttpRequest, pk: int) -> FieldInspection:
+    return get_object_or_404(visible(FieldInspection, request.user).select_related("bridge__scale"), pk=pk)
+
+
+def with_titles(rows: Any) -> Any:
+    """Rows that have a bridge, with `bridge_title`."""
+    titles = Profile.objects.live().filter(bridge=OuterRef("bridge")).values("title")[:1]
+    return rows.select_related("bridge").annotate(bridge_title=Subquery(titles))
+
+
+def listing(request: HttpRequest) -> HttpResponse:
+    rows, search = visible(FieldInspection, request.user), request.GET.get("q", "").replace("\0", "").strip()
+    if search:
+        rows = rows.filter(bridge__number__icontains=search[:200])
+    groups = {
+        "mine": ("My drafts", rows.filter(state__in=EDITABLE, writers=request.user)),
+        "waiting": ("Waiting for review", rows.filter(state=State.SUBMITTED).order_by("changed_at")),
+        "all": ("All", rows),
+    }
+    if not may(request.user, Role.INSPECTOR):
+        del groups["mine"]
+    tabs = [(name, label, own.count()) for name, (label, own) in groups.items()]
+    if (show := request.GET.get("show", "")) not in groups:
+        show = next((name for name, _, count in tabs if count), "all")
+    shown = with_titles(groups[show][1]).defer("values", "previous", "logged").prefetch_related("writers")
+    page = Paginator(shown, PAGE_SIZE).get_page(request.GET.get("page"))
+    return render(request, "fieldwork/inspections.html", {"tabs": tabs, "show": show, "page": page})
+
+
+@never_cache
+def page(request: HttpRequest, pk: int) -> HttpResponse:
+    record, comment = find(request, pk), request.POST.get("comment", "")
+    if request.method == "POST":
+        try:
+            _decide(request, record, comment)
+            return redirect(record)
+        except Refused as refusal:
+            messages.error(request, str(refusal))
+            record = find(request, pk)
+    context = {
+        "record": record,
+        "profile": profile_of(record.bridge),
+        "sheet": sheet(record),
+        "comment": comment,
+        "amendment": record.amendments.exclude(state=State.DISCARDED).first(),
+    }
+    if record.state == State.SUBMITTED:
+        shared = recording.shares_with(record.bridge, record.date)
+        context |= {
+            "bar": review.bar_to_approval(record, request.user),
+            "may_return": may(request.user, Role.ENGINEER),
+            "shared": "" if record.amends and record.amends.date == shared else shared,
+            "amended": _differences(record.amends.logged, record.logged) if record.amends else [],
+        }
+    return render(request, "fieldwork/inspection.html", context)
+
+
+def _differences(before: dict[str, str], after: dict[str, str]) -> list[tuple[str, str, str]]:
+    both = ((label, before.get(label, ""), after.get(label, "")) for label in before | after)
+    return [each for each in both if each[1] != each[2]]
+
+
+def _decide(request: HttpRequest, record: FieldInspection, comment: str) -> None:
+    version, decision = request.POST.get("version"), request.POST.get("decision")
+    if decision == "approve":
+        review.approve(record, version, request.user, comment)
+        messages.success(request, "Approved. It is now part of the bridge's record.")
+    elif decision == "return":
+        review.send_back(record, version, request.user, comment)
+        messages.success(request, "Returned to its inspectors.")
+    else:
+        raise Refused("Choose to approve it or to return it.")
+
+
+@require_POST
+def start(request: HttpRequest, pk: int) -> HttpResponse:
+    bridge = get_object_or_404(visible(Bridge, request.user), pk=pk)
+    return redirect("field-edit", drafts.start(bridge, request.user).pk)
+
+
+@require_POST
+def amend(request: HttpRequest, pk: int) -> HttpResponse:
+    draft = drafts.amend(find(request, pk), request.user)
+    return redirect("field-edit" if draft.editable else "field-inspection", draft.pk)
+
+
+@require_POST
+def discard(request: HttpRequest, pk: int) -> HttpResponse:
+    drafts.discard(find(request, pk), request.user)
+    return redirect("field-inspection", pk)
+
+
+@require_POST
+def reopen(request: HttpRequest, pk: int) -> HttpResponse:
+    drafts.reopen(find(request, pk), request.user)
+    return redirect("field-edit", pk)
+
+
+@never_cache
+def pdf(request: HttpRequest, pk: int) -> HttpResponse:
+    record = find(request, pk)
+    disposition = content_disposition_header(True, f"inspection-{slugify(record)}.pdf")
+    headers = {"Content-Disposition": disposition}
+    return HttpResponse(report.pdf(record), content_type="application/pdf", headers=headers)
+
+
+@never_cache
+def photo(request: HttpRequest, pk: int) -> FileResponse:
+    found = get_object_or_404(visible(Photo, request.user), pk=pk)
+    name = found.small if request.GET.get("size") == "small" else found.large
+    if not default_storage.exists(name):
+        raise Http404
+    return FileResponse(default_storage.open(name), content_type="image/jpeg", filename=f"photo-{pk}.jpg")
+
+
+def policy(request: HttpRequest) -> HttpResponse:
+    kind = forms.modelform_factory(ReviewPolicy, fields=["second_person"])
+    form = kind(request.POST if request.method == "POST" else None, instance=ReviewPolicy.current())
+    if form.is_valid():
+        changes.save_form(form, request.user, "setting")
+        messages.success(request, "Saved.")
+        return redirect("review-settings")
+    lead = "Only approved inspections reach a bridge's record and its forecasts."
+    return render(request, "core/form.html", {"form": form, "title": "Review settings", "lead": lead})
