@@ -38,7 +38,7 @@ def _count(day: date) -> int:
 def _last_routine() -> Case:
     """An underwater or other partial inspection is the bridge's latest, but does not restart the clock."""
     approved = FieldInspection.objects.filter(state=State.APPROVED)
-    partial = approved.exclude(kind=Kind.ROUTINE)
+    partial = approved.exclude(kind=Kind.ROUTINE).exclude(revision=None)
     others = Inspection.objects.live().filter(
         ~Exists(partial.filter(bridge=OuterRef("bridge"), date=OuterRef("date"))), bridge=OuterRef("bridge")
     )

@@ -7,14 +7,15 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.contrib.staticfiles import finders
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.middleware.csrf import get_token
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.templatetags.static import static
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
-from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_POST
 
 from assets.scale import COMPONENTS
@@ -99,12 +100,13 @@ def for_device(view: Callable[[HttpRequest, FieldInspection], dict[str, Any]]) -
     """
 
     @never_cache
-    @ensure_csrf_cookie
     @wraps(view)
     def answer(request: HttpRequest, pk: int) -> JsonResponse:
         owner = device_owner(request.user)
         if request.GET.get("owner", owner) != owner:
             return JsonResponse({"stranger": True}, status=409)
+        if settings.CSRF_COOKIE_NAME not in request.COOKIES:
+            get_token(request)  # Only then: a slow answer must not bring back the cookie of an ended login.
         try:
             found, status = view(request, find(request, pk)), 200
         except Refused as refusal:

@@ -128,7 +128,7 @@ def reopen(request: HttpRequest, pk: int) -> HttpResponse:
 @never_cache
 def pdf(request: HttpRequest, pk: int) -> HttpResponse:
     record = find(request, pk)
-    disposition = content_disposition_header(True, f"inspection-{slugify(record)}.pdf")
+    disposition = content_disposition_header(True, f"inspection-{slugify(str(record))}.pdf")
     headers = {"Content-Disposition": disposition}
     return HttpResponse(report.pdf(record), content_type="application/pdf", headers=headers)
 

@@ -34,8 +34,8 @@ export function write(name, value) {
 // the user, that user is still the one at the device, and this can be told with no connection.
 let login = null;
 
-export function confirmUser(owner) {
-  login = { owner, cookie: cookie() };
+export function confirmUser(owner, sentWith) {
+  login = { owner, cookie: sentWith || cookie() };
   write(LOGIN, login);
 }
 

@@ -30,8 +30,8 @@ export class Draft extends EventTarget {
       this.accept(fresh.server);
     }
     addEventListener("storage", (event) => {
-      if (event.key !== this.name || !event.newValue || !this.kept) return;
-      this.data = JSON.parse(event.newValue);
+      if (event.key !== this.name) return;
+      this.reread();
       this.announce();
     });
   }
@@ -127,6 +127,11 @@ export class Draft extends EventTarget {
     if (this.kept) other.store();
   }
 
+  // Another tab may have written since this one did.
+  reread() {
+    if (this.kept) this.data = device.read(this.name) ?? this.data;
+  }
+
   announce() {
     this.dispatchEvent(new Event("change"));
   }
@@ -159,10 +164,11 @@ export class Draft extends EventTarget {
   async request(name, body, query = {}) {
     const url = `${this.setup.urls[name]}?${new URLSearchParams({ owner: this.owner, ...query })}`;
     const photo = body instanceof Blob;
+    let token;
     const send = () => fetch(url, {
       method: body ? "POST" : "GET",
       body: photo ? body : body && JSON.stringify(body),
-      headers: { "X-CSRFToken": device.cookie(), "Content-Type": photo ? "application/octet-stream" : "application/json" },
+      headers: { "X-CSRFToken": (token = device.cookie()), "Content-Type": photo ? "application/octet-stream" : "application/json" },
       redirect: "manual",
       signal: AbortSignal.timeout(photo ? PHOTO_PATIENCE_MS : PATIENCE_MS),
     });
@@ -179,7 +185,8 @@ export class Draft extends EventTarget {
         return this.failed("stranger");
       }
       this.trouble = "";
-      device.confirmUser(this.owner);
+      device.confirmUser(this.owner, token);
+      this.reread();
       this.accept(answer.server);
       return answer;
     } catch {
@@ -215,6 +222,7 @@ export class Draft extends EventTarget {
   }
 
   async sendValues() {
+    this.reread();
     const { editable } = this.server;
     const { clashes } = this;
     const body = { findings: this.data.findings, changes: {}, removed: editable ? this.data.removed : [] };

@@ -4,6 +4,7 @@ import * as device from "./device.js";
 import { el } from "./dom.js";
 import { Draft } from "./draft.js";
 import { editor } from "./editor.js";
+import { stranded } from "./unsent.js";
 
 const RETRY_MS = 10_000;
 const KEPT_MS = 60 * 24 * 3600_000;
@@ -36,7 +37,12 @@ const link = (draft) => el("a", { href: draft.setup.urls.edit }, draft.setup.tit
 
 function showUnsent() {
   const waiting = device.user() === owner ? others.filter((draft) => draft.unsent) : [];
-  const lines = waiting.map((draft) => el("p.alert.alert-warning", {}, "This device holds unsent work on ", link(draft), "."));
+  const lines = waiting.map((draft) => {
+    if (draft.trouble !== "refused") return el("p.alert.alert-warning", {}, "This device holds unsent work on ", link(draft), ".");
+    const left = stranded(draft);
+    left.update();
+    return el("div", {}, el("p.alert.alert-danger", {}, `The server no longer takes your work on ${draft.setup.title}.`), left.node);
+  });
   document.getElementById("unsent").replaceChildren(...lines);
 }
 

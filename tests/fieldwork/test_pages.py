@@ -1,0 +1,78 @@
+import pytest
+from django.template import Context, Template
+
+from core.models import Change
+from fieldwork import findings, photos
+from fieldwork.models import Finding
+from fieldwork.urls import urlpatterns
+from tests.fieldwork.cases import ROUTINE, approve, bridge, drafted, picture
+
+MARKUP = "<b>=1+1</b>"
+TAGS = "{% load fieldwork %}{% field_actions bridge %}{% field_records bridge %}{% field_summary %}"
+
+
+@pytest.fixture
+def addresses(inspector):
+    """Every address of field work, for an approved inspection of bridge A that is full of markup."""
+    user, texts = inspector.user, dict.fromkeys(["note", "note.deck", "caption.k"], MARKUP)
+    record = drafted(user, ROUTINE | texts | {"work.a": {"text": MARKUP, "priority": "low"}})
+    keys = {
+        "inspections": record.pk,
+        "bridges": record.bridge_id,
+        "photos": photos.add(record, "k", picture(), user).pk,
+        "findings": findings.raise_finding(record.bridge, MARKUP, user, "f", record).pk,
+    }
+    approve(record, user)
+    routes = [str(each.pattern) for each in urlpatterns]
+    return {route: "/" + route.replace("<int:pk>", str(keys.get(route.split("/")[1]))) for route in routes}
+
+
+def tags(user, source=TAGS):
+    return Template(source).render(Context({"user": user, "bridge": bridge(), "csrf_token": "token"}))
+
+
+def test_users_text_stays_text_and_an_empty_post_breaks_nothing(addresses, staff):
+    for address in addresses.values():
+        response = staff.get(address)
+        assert response.status_code in (200, 405), address
+        assert "html" not in response["Content-Type"] or MARKUP not in response.text, address
+        assert staff.post(address).status_code < 500, address
+    shown = tags(staff.user)
+    assert MARKUP not in shown
+    for words in "Low priority", "Open critical findings", "Overdue", "Continue the inspection":
+        assert words in shown
+
+
+def test_a_limited_user_reaches_nothing_of_other_bridges(addresses, login):
+    south = login("engineer", districts=["South"])
+    for address in (address for route, address in addresses.items() if "<int:pk>" in route):
+        assert south.post(address).status_code == 404, address
+    for address in "/field/inspections/?show=all", "/field/findings/":
+        assert not south.get(address).context["page"].object_list
+    assert "0</span> open critical findings" in tags(south.user)
+    north = login("viewer", districts=["North"])
+    assert north.get(addresses["field/photos/<int:pk>/"]).status_code == 200
+    assert "Raise a finding" not in tags(north.user)
+
+
+def test_the_summary_takes_few_queries(addresses, inspector, django_assert_max_num_queries):
+    with django_assert_max_num_queries(7):
+        shown = tags(inspector.user, "{% load fieldwork %}{% field_summary %}")
+    assert "2</span> inspections overdue" in shown
+
+
+def test_a_finding_is_followed_until_an_engineer_closes_it(inspector, engineer):
+    for _ in range(2):
+        inspector.post(f"/field/bridges/{bridge().pk}/finding/", {"text": "Pier undermined", "key": "k"})
+    address = Finding.objects.get().get_absolute_url()
+    assert "Pier undermined" in engineer.get("/field/findings/").text
+    inspector.post(address, {"action": "note", "text": "Lane closed"})
+    assert inspector.post(address, {"action": "close", "text": "Done"}).status_code == 403
+    assert "Say what was done" in engineer.post(address, {"action": "close", "text": " "}).text
+    engineer.post(address, {"action": "close", "text": "Riprap placed"})
+    assert "Pier undermined" not in engineer.get("/field/findings/").text
+    assert "Grouted</textarea>" in engineer.post(address, {"action": "close", "text": "Grouted"}).text
+    inspector.post(address, {"action": "reopen", "text": "Washed out"})
+    assert Finding.objects.get().closed_at is None
+    log = Change.objects.filter(kind="critical finding", bridge=bridge().pk).order_by("pk")
+    assert [each.action for each in log] == ["raised", "followed up", "closed", "reopened"]
