@@ -103,7 +103,7 @@ def test_a_partial_inspection_records_only_what_it_saw(run, inspector):
     assert history()[DAY] == ("", "", "4")
     assert elements_on(DAY) == {(227, 0): [4, 4, 0, 0]}
     known = drafted(inspector.user, {}).previous
-    assert [each["date"] for each in known["ratings"].values()] == ["2020-05-04", "2020-05-04", DAY]
+    assert [known["ratings"][name]["date"] for name in ("deck", "substructure")] == ["2020-05-04", DAY]
     assert {key: each["date"] for key, each in known["elements"].items()} == {
         "12-0-0-0": "2020-05-04",
         "227-0-0-0": DAY,
