@@ -64,13 +64,12 @@ def _edited_since(old: FieldInspection) -> bool:
 
 def _record_day(bridge: Bridge, day: str, by: Any, moved_from: str = "") -> None:
     records, shared = approved_on(bridge, day), shares_with(bridge, day)
-    ratings, elements = _ratings(bridge, list(records)), _elements(bridge, day, list(records))
+    moved_from = moved_from or shared
+    ratings, elements = _ratings(bridge, list(records)), _elements(bridge, [day, moved_from], list(records))
     records.exclude(kind=Kind.ROUTINE).update(routine_date=shared)
     records.filter(kind=Kind.ROUTINE).update(routine_date=day)
     if ratings or elements:
-        editing.record_inspection(
-            bridge, day, ratings, by, elements=elements, moved_from=moved_from or shared
-        )
+        editing.record_inspection(bridge, day, ratings, by, elements=elements, moved_from=moved_from)
         records.update(revision=Revision.latest())
 
 
@@ -87,8 +86,11 @@ def _ratings(bridge: Bridge, records: list[FieldInspection]) -> dict[str, str]:
     }
 
 
-def _elements(bridge: Bridge, day: str, records: list[FieldInspection]) -> Rows:
-    """An element comes with its environments and defects from one record: that which found it worst."""
+def _elements(bridge: Bridge, days: list[str], records: list[FieldInspection]) -> Rows:
+    """An element comes with its environments and defects from one record: that which found it worst.
+
+    Elements that no record speaks of are kept, from the first of `days` that has any.
+    """
     found: dict[tuple[int, ...], Rows] = {}
     for each in records:
         own = defaultdict(list)
@@ -105,7 +107,8 @@ def _elements(bridge: Bridge, day: str, records: list[FieldInspection]) -> Rows:
         if key == content.whole_of(key)
     }
     settled = found.keys() | absent
-    stored = Element.objects.live().filter(bridge=bridge, date=day).values(*editing.ELEMENT_KEY, *STATES)
+    known = Element.objects.live().filter(bridge=bridge).values(*editing.ELEMENT_KEY, *STATES)
+    stored: Rows = next(filter(None, (list(known.filter(date=day)) for day in days)), [])
     kept = [
         row
         for row in stored

@@ -165,10 +165,13 @@ def test_a_discarded_amendment_cannot_rival_a_newer_one(inspector):
         drafts.reopen(old, user)
 
 
-def test_a_files_inspection_of_that_year_keeps_its_other_ratings(run, inspector):
+def test_a_files_inspection_of_that_year_keeps_what_was_not_inspected(run, inspector):
     run.load("bridge_id,year,deck,superstructure,substructure\nA,2022,5,5,6\n")
+    run.load(ELEMENTS.replace("2020-05-04", "2022"))
     user = inspector.user
-    record = approve(drafted(user, UNDERWATER), user)
+    record = approve(drafted(user, UNDERWATER | {PILES: states(4, 4, 0, 0)}), user)
+    assert elements_on(DAY) == {(12, 0): [900, 100, 0, 0], (227, 0): [4, 4, 0, 0]}
     assert history() == FIRST | {DAY: ("5", "5", "4")}
     approve(write(drafts.amend(record, user), user, {"date": "2023-01-05"}), user)
     assert history() == FIRST | {"2022": ("5", "5", "6"), "2023-01-05": ("", "", "4")}
+    assert (elements_on("2022")[227, 0], elements_on(DAY)) == ([8, 0, 0, 0], {})
