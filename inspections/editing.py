@@ -25,11 +25,12 @@ from inspections.elements.checks import faults
 from inspections.formats.columns import parse_ratings
 from inspections.formats.reading import ABSENT
 from inspections.models import Element, ElementKind, ElementReport, Inspection, Profile, Report, Work
-from inspections.reconcile import BY_PERSON, RATINGS
+from inspections.reconcile import BY_PERSON, CLEARED, RATINGS
 
 work_replaced = Signal()
 """Sent with `old` and `new`, which is None if the work was removed."""
 ELEMENT_KEY = ["element", "parent", "environment", "defect"]
+REMOVED = dict.fromkeys(RATINGS, CLEARED)
 NO_ELEMENTS = dict.fromkeys([*ELEMENT_KEY, *STATES], 0)
 
 
@@ -213,14 +214,15 @@ def record_inspection(
             if ratings_on(bridge, day):
                 raise Refused(f"The bridge has an inspection of {day} already.")
             if not day.startswith(moved_from):
-                _report(revision, bridge, moved_from, {})
+                _report(revision, bridge, moved_from, REMOVED)
             if stored:
                 _report_elements(revision, bridge, moved_from, [NO_ELEMENTS])
                 rows = pd.DataFrame(stored) if rows.empty else rows
         if rated:
-            _report(revision, bridge, day, after)
+            cleared = {name: CLEARED for name, value in (before or {}).items() if value and not after[name]}
+            _report(revision, bridge, day, after | cleared)
         _report_elements(revision, bridge, day, rows.to_dict("records"))
-    if rated and ratings_on(bridge, day) != after:
+    if rated and not ratings_on(bridge, day):
         raise Refused(
             f"The bridge has had an inspection with a more exact date in {day}. Give the whole date."
         )
@@ -241,7 +243,7 @@ def remove_inspection(bridge: Bridge, day: str, by: Any) -> None:
     with editing(bridge) as revision:
         if not (before := ratings_on(bridge, day)):
             raise Refused(f"The bridge has no inspection of {day}.")
-        _report(revision, bridge, day, {})
+        _report(revision, bridge, day, REMOVED)
         if _elements_on(bridge, day):
             _report_elements(revision, bridge, day, [NO_ELEMENTS])
         subject, url = f"{bridge}, {day}", bridge.get_absolute_url()

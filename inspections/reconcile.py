@@ -14,6 +14,9 @@ RATINGS = list(COMPONENTS)
 SPAN_PARTS = ["deck", "superstructure", "substructure"]
 BY_PERSON = 9999
 """The `source_year` of what a person entered, which so outranks every file."""
+CLEARED = "-"
+"""In a person's report, a rating that they have taken away, and that no file may put back."""
+PARTIAL_WITHIN = 4
 ELEMENT = ["bridge", "date", "element", "parent"]
 COMPLETE_OF_USUAL, COMPLETE_OF_EARLIER = 0.85, 0.95
 
@@ -38,11 +41,10 @@ def ranked(reports: pd.DataFrame) -> pd.DataFrame:
 def inspections(reports: pd.DataFrame) -> pd.DataFrame:
     """bridge, date and the ratings: one row for each inspection, from `ranked` reports.
 
-    Files fill each other's blanks. A person's report is the whole inspection, and a blank one removes it.
+    Reports fill each other's blanks. An inspection whose ratings are all CLEARED is none.
     """
-    by_person = reports["source_year"] == BY_PERSON
-    given = reports[RATINGS].mask((reports[RATINGS] == "") & ~by_person.to_numpy()[:, None])
-    found = given.groupby([reports["bridge"], reports["date"]]).last().fillna("")
+    given = reports[RATINGS].mask(reports[RATINGS] == "")
+    found = given.groupby([reports["bridge"], reports["date"]]).last().fillna("").replace(CLEARED, "")
     return found[(found != "").any(axis=1)].reset_index()
 
 
@@ -59,6 +61,24 @@ def elements(reports: pd.DataFrame) -> pd.DataFrame:
     return reports[reports["element"] != 0].drop_duplicates([*ELEMENT, "environment", "defect"], keep="last")
 
 
+def standing_elements(records: pd.DataFrame) -> pd.Series:
+    """Whether each record (bridge, year, element, parent) belongs to the bridge as it now stands.
+
+    Those of its latest whole inspection do, and of any since. An inspection is partial, as an underwater one
+    is, if it has under half as many elements as one in the PARTIAL_WITHIN years before.
+    """
+    counts = records.drop_duplicates(["bridge", "year", "element", "parent"]).value_counts(["bridge", "year"])
+    pairs = counts.reset_index().merge(counts.reset_index(), on="bridge", suffixes=("", "_before"))
+    recent = (pairs["year"] - pairs["year_before"]).between(1, PARTIAL_WITHIN)
+    partial = (
+        (recent & (2 * pairs["count"] < pairs["count_before"]))
+        .groupby([pairs["bridge"], pairs["year"]])
+        .any()
+    )
+    whole = partial[~partial].index.to_frame(index=False).groupby("bridge")["year"].max()
+    return records["year"] >= records["bridge"].map(whole)
+
+
 def conflicts(reports: pd.DataFrame) -> pd.DataFrame:
     """The files' `ranked` reports that were overruled: component, and the winner's columns as `won_...`.
 
@@ -68,7 +88,7 @@ def conflicts(reports: pd.DataFrame) -> pd.DataFrame:
     found = []
     for name in RATINGS:
         by_person = contested["source_year"] == BY_PERSON
-        rated = contested[(contested[name] != "") | by_person].assign(
+        rated = contested[contested[name] != ""].assign(
             component=name, value=lambda rows, name=name: rows[name]
         )
         won = rated.groupby(["bridge", "date"])[["value", "source", "line"]].transform("last")

@@ -12,6 +12,11 @@ from core.views import unseen_failures
 
 MENU = {
     "": [("Dashboard", "dashboard", "gauge-high"), ("Bridges", "bridges", "bridge")],
+    "Field": [
+        ("Inspections", "field-inspections", "clipboard-check"),
+        ("Due", "due", "calendar-check"),
+        ("Findings", "findings", "triangle-exclamation"),
+    ],
     "Forecast": [
         ("Runs", "runs", "chart-line"),
         ("Accuracy", "accuracy", "bullseye"),
@@ -33,6 +38,7 @@ MENU = {
         ("Service lives", "lives", "hourglass-half"),
         ("Elements", "elements", "cubes"),
         ("Rating scales", "scales", "ruler"),
+        ("Review", "review-settings", "user-check"),
         ("Users", "users", "users"),
         ("Account", "account", "user"),
     ],

@@ -4,6 +4,7 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from django.db.models import QuerySet
 
 from core import charts
@@ -18,6 +19,7 @@ from inspections.elements.catalogue import (
     health_index,
 )
 from inspections.models import Element, ElementKind, StateWeights
+from inspections.reconcile import standing_elements
 
 STATE_COLOURS = {
     "1 Good": charts.CONDITION["good"],
@@ -32,15 +34,20 @@ Shares = dict[str, list[float]]
 
 
 def elements_of(records: QuerySet[Any], courses: list[ElementCourse], run: Run | None) -> dict[str, Any]:
-    """The bridge's health index, and a row for each element of its latest element inspection."""
+    """The bridge's health index, and a row for each element that it now has."""
     found = {(course.element, course.parent, course.kind): course for course in courses}
     ordered = records.order_by("element", "parent", "date", "environment", "defect")
     histories = [list(own) for _, own in groupby(ordered, lambda record: (record.element, record.parent))]
     if not histories:
         return {}
     last_date = max(own[-1].date for own in histories)
+    seen = pd.DataFrame(
+        [(0, int(each.date[:4]), each.element, each.parent) for each in ordered],
+        columns=["bridge", "year", "element", "parent"],
+    )
+    since = seen["year"][standing_elements(seen)].min()
     catalogue, weights, rows = ElementKind.catalogue(), StateWeights.current().weights, []
-    for own in (own for own in histories if own[-1].date[:4] == last_date[:4]):
+    for own in (own for own in histories if int(own[-1].date[:4]) >= since):
         last = own[-1]
         totals = {
             day: np.sum([each.quantities for each in same], axis=0).tolist()

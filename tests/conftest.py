@@ -7,6 +7,7 @@ from hypothesis import settings as hypothesis_settings
 
 from core.models import Access, Role
 from tests.helpers import Commands, network_table
+from tests.world import build
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -59,3 +60,8 @@ def login(db, django_user_model):
         return client
 
     return make
+
+
+@pytest.fixture
+def world(run):
+    return build(run)

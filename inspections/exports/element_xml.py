@@ -11,6 +11,7 @@ from core.errors import Refused
 from core.frames import read_frame
 from inspections.elements.catalogue import STATES
 from inspections.models import Element, Profile
+from inspections.reconcile import standing_elements
 
 KEY = ["bridge__agency", "bridge__number", "element", "parent"]
 
@@ -21,8 +22,11 @@ def write(bridges: QuerySet[Any], file: IO[bytes]) -> int:
     in_service = Profile.objects.live().filter(bridge__in=bridges, year_retired=None).values("bridge")
     rows = read_frame(Element.objects.live().filter(bridge__in=in_service, defect=0), [*KEY, "date", *STATES])
     rows = rows.groupby([*KEY, "date"], as_index=False).sum()
-    years = rows["date"].str[:4].astype(int)
-    rows = rows[years == years.groupby([rows[name] for name in KEY[:2]]).transform("max")]
+    rows = rows[
+        standing_elements(
+            rows.assign(bridge=rows.groupby(KEY[:2]).ngroup(), year=rows["date"].str[:4].astype(int))
+        )
+    ]
     rows = rows.drop_duplicates(KEY, keep="last")
 
     file.write(b'<?xml version="1.0" encoding="UTF-8"?>\n<FHWAELEMENT>\n')

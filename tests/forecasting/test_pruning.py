@@ -8,11 +8,14 @@ from planning.models import Plan
 from tests.helpers import THIS_YEAR, network_table
 
 
-def test_old_runs_go_unless_a_plan_a_review_or_their_year_keeps_them(run, settings):
+def test_old_runs_go_unless_a_plan_a_review_or_their_year_keeps_them(
+    run, settings, django_capture_on_commit_callbacks
+):
     settings.KEEP_RUNS = 1
 
     def forecast(planned=None):
-        run("forecast", "--model", "markov", "--no-bpm")
+        with django_capture_on_commit_callbacks(execute=True):
+            run("forecast", "--model", "markov", "--no-bpm")
         if planned:
             run("plan", "--budget", "1M", "--years", 2, "--strategy", "worst-first", "--name", planned)
             Plan.objects.filter(name="automatic").update(automatic=True)

@@ -175,3 +175,23 @@ def test_work_is_recorded_edited_and_logged(bridge, staff):
     log = staff.get(f"/changes/?bridge={bridge.pk}").context["page"]
     assert [(each.by, each.action) for each in log] == [("admin", "changed"), ("admin", "added")]
     assert json.dumps(log[0].values) == '[["Work", "Deck work", "Replacement"]]'
+
+
+def test_a_file_fills_what_a_person_left_out_but_not_what_they_cleared(run, bridge, staff):
+    editing.record_inspection(bridge, "2022-05-04", {"substructure": 4}, staff.user)
+    editing.record_inspection(bridge, "2021-04-05", {"deck": ""}, staff.user)
+    run.load("bridge_id,date,deck,substructure\na,2022-05,5,6\na,2021-04,8,6\n")
+    assert ratings(bridge)[1:] == [("2021-04-05", ""), ("2022-05-04", "5")]
+    assert editing.profile_of(bridge).substructure == 4
+
+
+def test_a_partial_element_inspection_leaves_the_others_standing_and_a_whole_one_does_not(bridge, staff):
+    def shown_after(day, *numbers):
+        editing.record_inspection(
+            bridge, day, {}, staff.user, elements=[{"element": n, "cs1": 1} for n in numbers]
+        )
+        return [row["order"][0] for row in staff.get(bridge.get_absolute_url()).context["elements"]["rows"]]
+
+    shown_after("2020", 12, 107, 227, 300)
+    assert shown_after("2021", 227) == shown_after("2022", 227) == [12, 107, 227, 300]
+    assert shown_after("2023", 12, 107, 227, 302) == [12, 107, 227, 302]

@@ -1,77 +1,101 @@
 import io
 import re
+import zipfile
 
 import pandas as pd
 import pytest
+from axe_playwright_python.sync_playwright import Axe
+from django.contrib.staticfiles import finders
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.urls import URLResolver, get_resolver
+from django.urls import reverse
+from playwright.sync_api import sync_playwright
 
+from assets.models import Bridge
 from core import jobs
 from core.models import Job
 from forecasting.models import Run, Schedule
-from inspections import maps
+from inspections import editing, maps
 from inspections.models import Profile
-from planning.models import Plan, Project, Treatment
-from tests.helpers import fhwa_file, network_table, work_off
+from planning.models import Plan
+from tests.addresses import ADDRESSES
+from tests.helpers import fhwa_file, work_off
+from tests.spankeep.processes import program
+from tests.world import MARKUP
 
-PUBLIC = {"healthz", "login/"}
-MARKUP = "<b>=1+1</b>"
-
-
-def routes(patterns=None):
-    for pattern in get_resolver().url_patterns if patterns is None else patterns:
-        yield from (
-            routes(pattern.url_patterns) if isinstance(pattern, URLResolver) else [str(pattern.pattern)]
-        )
+PLAIN = [reverse(name) for name, address in ADDRESSES.items() if not (address.keys or address.status)]
 
 
-def addresses():
-    """An address for every route, with the key of something that exists."""
-    keys = {
-        "plans/projects": Project.objects.first().pk,
-        "plans": Plan.objects.first().pk,
-        "runs": Run.objects.first().pk,
-        "bridges": Profile.objects.live().first().bridge_id,
-        "treatments": Treatment.objects.first().pk,
-        "schedules": Schedule.objects.first().pk,
-        "": Job.objects.last().pk,
-    }
-    for route in routes():
-        yield "/" + route.replace(
-            "<int:pk>", str(next(key for start, key in keys.items() if route.startswith(start)))
-        )
-
-
-def pages(client):
-    for address in addresses():
+def pages(client, addresses):
+    for address in addresses:
         response = client.get(address, follow=True)
         assert response.status_code in (200, 405), address
         if response.status_code == 200 and b"<main" in getattr(response, "content", b""):
-            yield address, response.text
+            yield address, response
 
 
-@pytest.mark.parametrize("route", sorted(set(routes()) - PUBLIC))
-def test_every_address_needs_a_login(client, db, route):
-    address = "/" + route.replace("<int:pk>", "1")
-    for response in client.get(address), client.post(address):
-        assert response.status_code == 302
-        assert response.url.startswith("/login/")
+def every_page(client, world):
+    named = [address.url(name, world.inside) for name, address in ADDRESSES.items() if not address.status]
+    compared = f"/plans/compare/?plan={world.in_force.pk}&plan={world.inside.plan.pk}"
+    content = f"{MARKUP},bridge_id,year,deck\nx,{MARKUP},2020,{MARKUP}\nx,B002,2020,5\n".encode()
+    preview = client.post("/import/", {"uploads": SimpleUploadedFile("<b>=1+1.csv", content)}).url
+    work_off()
+    columns = reverse("import-columns", args=[Job.objects.first().pk])
+    return dict(pages(client, [*named, compared, preview, columns]))
 
 
-def test_every_page_keeps_users_text_as_text_and_needs_no_outside_host(run, staff):
-    run.load(
-        network_table().replace("Bridge ", MARKUP).replace("North", MARKUP).replace("B00", MARKUP),
-        "--agency",
-        MARKUP,
-    )
-    run("plan", "--budget", "1M", "--name", MARKUP)
-    seen = dict(pages(staff))
-    assert len(seen) > 20
-    for address, text in seen.items():
-        assert MARKUP not in text, address
-        assert not re.search(r'(src|href)="(https?:)?//', text), address
-        assert not re.search(r'"name": "[^"]*\\u003C', text), address  # Plotly would read it as HTML.
-    assert "&lt;b&gt;=1+1" in seen["/bridges/"]
+def test_every_page_and_spreadsheet_keeps_users_text_as_text_and_needs_no_outside_host(world, staff):
+    seen = every_page(staff, world)
+    assert len(seen) > 45
+    for address, response in seen.items():
+        assert "<b>=1" not in response.text, address
+        assert not re.search(r'(src|href)="(https?:)?//', response.text), address
+        assert not re.search(r'"name": "[^"]*\\u003C', response.text), (
+            address
+        )  # Plotly would read it as HTML.
+    assert sum("&lt;b&gt;=1+1" in response.text for response in seen.values()) > 15
+
+    editing.edit_bridge(world.inside.bridge, {"name": "=1+1"}, staff.user)
+    for address in (
+        "/bridges/export/?",
+        "/export/file/?",
+        "/export/file/?name=bridges&",
+        f"{reverse('export-due')}?",
+    ):
+        assert b",'=1+1" in staff.get(address).getvalue()
+        with zipfile.ZipFile(io.BytesIO(staff.get(f"{address}format=xlsx").getvalue())) as book:
+            assert b"<t>=1+1</t>" in book.read("xl/sharedStrings.xml")
+            assert b"<f>" not in book.read("xl/worksheets/sheet1.xml")
+
+
+def test_axe_finds_no_serious_fault_on_any_page_and_none_breaks_the_content_policy(world, staff):
+    """The pages are made first and then handed to the browser, which so needs no server."""
+    answers, chromium, problems = every_page(staff, world), program("chromium"), []
+    data = {
+        url: staff.get(url)
+        for each in answers.values()
+        for url in re.findall(r'data-points="([^"]+)', each.text)
+    }
+
+    def answer(route):
+        address = route.request.url.removeprefix("http://localhost")
+        if address.startswith("/static/"):
+            route.fulfill(path=finders.find(address.removeprefix("/static/")))
+        elif response := (answers | data).get(address):
+            route.fulfill(body=response.content, headers=dict(response.headers))
+        else:
+            route.fulfill(json={})
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_page(service_workers="block")
+        page.route("**/*", answer)
+        page.on("console", lambda each: "Content Security Policy" in each.text and problems.append(each.text))
+        for address in answers:
+            page.goto(f"http://localhost{address}")
+            found = Axe().run(page).response["violations"]
+            serious = [each for each in found if each["impact"] in ("serious", "critical")]
+            problems += [(address, each["id"], each["nodes"][0]["html"]) for each in serious]
+    assert problems == []
 
 
 def test_every_page_of_the_demonstration_says_that_it_is_simulated(run, staff):
@@ -80,17 +104,17 @@ def test_every_page_of_the_demonstration_says_that_it_is_simulated(run, staff):
     assert set(
         run.table("plan", "--budget", "5M", "--years", 3, "--strategy", "worst-first")["simulated"]
     ) == {"yes"}
-    for address, text in pages(staff):
-        assert "simulated data" in text.lower(), address
+    keyed = [each.objects.first().get_absolute_url() for each in (Bridge, Run, Plan, Job)]
+    for address, response in pages(staff, [*PLAIN, *keyed]):
+        assert "simulated data" in response.text.lower(), address
     staff.post("/demo/remove/")
     assert (Run.objects.count(), Plan.objects.count(), Profile.objects.count()) == (0, 0, 0)
     assert "Import your bridges" in staff.get("/").text
 
 
 def test_pages_work_with_no_data_and_with_no_forecast(run, staff):
-    plain = ["/" + route for route in routes() if "<" not in route]
     for _ in range(2):
-        for address in plain:
+        for address in PLAIN:
             assert staff.get(address, follow=True).status_code in (200, 405), address
         run.load("bridge_id,year,deck\na,2020,7\nb,2020,\n")
     assert "There is no forecast yet" in staff.get("/").text
@@ -101,9 +125,7 @@ def test_pages_work_with_no_data_and_with_no_forecast(run, staff):
 def test_an_upload_can_be_checked_first_and_leads_to_a_forecast_and_a_plan(run, staff):
     Schedule.objects.update(model="markov")
     content = fhwa_file({"id": "0042"}, {"id": "bad", "deck": "X"})
-    page = staff.post(
-        "/import/", {"uploads": SimpleUploadedFile("de.txt", content.encode()), "check": ""}
-    ).url
+    page = staff.post("/import/", {"uploads": SimpleUploadedFile("de.txt", content.encode())}).url
     work_off()
     assert "DECK_COND_058" in staff.get(page).text
     assert not Profile.objects.exists()

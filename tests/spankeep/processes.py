@@ -21,7 +21,7 @@ import requests
 # CI sets this to the entry point of an installed wheel.
 COMMAND = os.environ.get("SPANKEEP_TEST_COMMAND") or str(Path(sys.executable).with_name("spankeep"))
 PASSWORD = "a password for tests"
-PATIENCE_SECONDS = 180
+PATIENCE_SECONDS = 120
 
 
 def program(name):

@@ -18,7 +18,7 @@ from tests.spankeep.processes import COMMAND, free_port, listens, program, wait_
 
 DEPLOY = Path(__file__).resolve().parents[2] / "deploy"
 BRIDGES = 11_000
-RESULTS = "SELECT bridge_id, component, upkeep, no_work FROM forecasting_seriesforecast WHERE run_id = {} ORDER BY 1"
+RESULTS = "SELECT bridge_id, upkeep, no_work FROM forecasting_seriesforecast WHERE run_id = {} ORDER BY 1"
 
 
 @pytest.fixture

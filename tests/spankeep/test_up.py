@@ -108,3 +108,32 @@ def test_a_command_on_an_empty_home_answers_in_json_or_fails_plainly(spankeep):
     failed = spankeep.run("import_data", "missing.csv", "--json")
     assert (failed.returncode, "Traceback" in failed.stderr) == (1, False)
     assert "Cannot read missing.csv" in json.loads(failed.stdout)["error"]
+
+
+def test_the_import_wizard_maps_previews_confirms_and_undoes(spankeep, page, accessible):
+    own = "Ref;Visited;Slab;Name;Latitude;Longitude\n007;25.03.2019;7;<b>=1+1</b>;39,5;-76,5\n008;26.03.2019;x;;;\n"
+    (spankeep.folder / "own.csv").write_text(own, encoding="utf-16")
+    spankeep.up()
+    spankeep.sql("UPDATE forecasting_schedule SET enabled = false")
+    spankeep.log_in(page)
+    page.get_by_role("link", name="Import your bridges").click()
+    page.get_by_label("Files").set_input_files(spankeep.folder / "own.csv")
+    page.get_by_role("button", name="Preview").click()
+    page.get_by_role("link", name="Map the columns").click()
+    expect(page.get_by_label("Visited")).to_have_value("date")
+    page.get_by_label("Ref", exact=True).select_option(label="Bridge number")
+    page.get_by_label("Slab").select_option(label="Deck rating")
+    page.get_by_role("button", name="Save and preview").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download them, with their causes").click()
+    assert "008,26.03.2019,x" in download.value.path().read_text()
+    page.get_by_role("button", name="Import these files").click()
+    page.get_by_role("link", name="Go to the dashboard").click()
+    expect(page.locator(".leaflet-container canvas")).to_be_visible()
+    page.locator(".map").click()
+    expect(page.locator(".leaflet-popup-content")).to_have_text("007<b>=1+1</b>Good")
+    accessible()
+
+    page.get_by_role("link", name="Import", exact=True).click()
+    page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_text("Bridges removed: 1.")).to_be_visible()

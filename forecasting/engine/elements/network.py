@@ -13,6 +13,7 @@ from forecasting.engine.elements.shares import flow_rates, path, shares_by_healt
 from forecasting.engine.history import History
 from forecasting.engine.results import Outlooks, Past
 from inspections.elements.catalogue import NATIONAL, PROTECTIVE_SYSTEMS, STATES, UNKNOWN, health_index
+from inspections.reconcile import standing_elements
 
 HEALTH = Scale("health index", worst=0, best=100, good=80, fair=50, critical=25, fractional=True)
 IDENTITY = ["bridge", "element", "parent"]
@@ -41,10 +42,8 @@ class ElementNetwork:
         records[STATES] = records[STATES].div(records[STATES].sum(axis=1), axis=0)
         records["key"] = records.groupby(IDENTITY).ngroup()
         self.elements = records.drop_duplicates("key", keep="last").set_index("key")[[*IDENTITY, "year"]]
-        """By key. `current` is whether the bridge's latest element inspection lists it."""
-        self.elements["current"] = self.elements["year"] == self.elements.groupby("bridge")["year"].transform(
-            "max"
-        )
+        """By key. `current` is whether the bridge still has it."""
+        self.elements["current"] = standing_elements(records).groupby(records["key"]).any()
         self._years, self._shares = records["year"].to_numpy(), records[STATES].to_numpy()
         self._starts = np.searchsorted(records["key"], np.arange(len(self.elements) + 1))
         self._paths = {number: path(rates) for number, rates in flow_rates(records).items()}

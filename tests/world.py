@@ -1,14 +1,16 @@
+"""An installation with one record of every kind."""
+
 import io
 from dataclasses import asdict
 from types import SimpleNamespace
 
 import pandas as pd
-import pytest
 from django.contrib.auth.models import User
 
 from assets.models import Bridge, Merge
 from core import jobs
 from core.models import Job
+from fieldwork import findings, photos
 from forecasting.models import Run, Schedule
 from inspections import editing, merging
 from inspections.models import ColumnMapping, SavedFilter
@@ -16,14 +18,19 @@ from inspections.work import NO_EFFECT
 from planning import services
 from planning.models import Rule, Treatment
 from planning.request import Request
+from tests.fieldwork.cases import ROUTINE, drafted, picture
 from tests.helpers import THIS_YEAR, network_table, work_off
 
+MARKUP = "<b>=1+1</b>"
 QUICK = {"years": 4, "strategy": "benefit-cost", "from_approved": False}
 
 
 def marked_table():
     """Every third bridge lies outside the district North, and all its text says SECRET."""
-    table = pd.read_csv(io.StringIO(network_table(12)), dtype=str).assign(agency="MD", county="Kent")
+    table = pd.read_csv(io.StringIO(network_table(12)), dtype=str).assign(
+        agency="MD", county=MARKUP, **{MARKUP: MARKUP}
+    )
+    table["name"] = MARKUP + table["name"]
     outside = table["district"] == "South"
     for column in "bridge_id", "name", "district", "county", "owner", "agency":
         table.loc[outside, column] = "SECRET" + table.loc[outside, column]
@@ -36,8 +43,7 @@ def make_plan(**request):
     return job.plans.get()
 
 
-@pytest.fixture
-def world(run):
+def build(run):
     """`inside` has records that a user limited to North sees, and `outside` the like that they do not."""
     run.load(marked_table())
     Schedule.objects.update(enabled=False)
@@ -51,8 +57,8 @@ def world(run):
         "treatment": Treatment.objects.first(),
         "schedule": Schedule.objects.get(),
         "import_job": Job.objects.filter(kind="import").first(),
-        "user": User.objects.create_user("someone"),
-        "mapping": ColumnMapping.objects.create(name="Old system", columns={"ref": "bridge_id"}),
+        "user": User.objects.create_superuser("someone"),
+        "mapping": ColumnMapping.objects.create(name=MARKUP, columns={"ref": "bridge_id"}),
     }
 
     def side(number, plan):
@@ -61,20 +67,26 @@ def world(run):
         project = plan.projects.filter(bridge=bridge).first()
         user, facts = common["user"], {"district": editing.profile_of(bridge).district}
         merging.merge(
-            editing.add_bridge(bridge.agency, f"{number}-old", bridge.scale, facts, user), bridge, user
+            editing.add_bridge(bridge.agency, f"{number}{MARKUP}", bridge.scale, facts, user), bridge, user
         )
         editing.record_inspection(bridge, "2001", {}, user, elements=[{"element": 12, "cs1": 5}])
+        record = drafted(user, ROUTINE | {"note": MARKUP + number}, number)
         own = {
-            "work": editing.save_work(bridge, NO_EFFECT | {"name": f"Paint {number}", "date": "2001"}, user),
+            "record": record,
+            "photo": photos.add(record, "0123456789abcdef", picture(), user),
+            "finding": findings.raise_finding(bridge, MARKUP + number, user, f"0123456789abcdef{bridge.pk}"),
+            "work": editing.save_work(
+                bridge, NO_EFFECT | {"name": f"{MARKUP} {number}", "date": "2001"}, user
+            ),
             "merge": Merge.objects.get(bridge=bridge),
-            "saved_filter": SavedFilter.objects.create(user=user, name=number, query=""),
+            "saved_filter": SavedFilter.objects.create(user=user, name=MARKUP + number, query=""),
         }
         return SimpleNamespace(
             **common, **own, bridge=bridge, plan=plan, project=project, job=plan.job, rule=rule
         )
 
     return SimpleNamespace(
-        inside=side("B002", make_plan(budget=5e6, limit={"district": ["North"]})),
+        inside=side("B002", make_plan(budget=5e6, name=MARKUP, limit={"district": ["North"]})),
         outside=side("SECRETB003", make_plan(budget=7_654_321, name="SECRET draft")),
         in_force=in_force,
         make_plan=make_plan,
