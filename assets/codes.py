@@ -1,5 +1,8 @@
 """Inventory codes in words, after FHWA's Recording and Coding Guide (1995)."""
 
+import re
+from functools import cache
+
 NBI_RATINGS = [
     "Failed", "Imminent failure", "Critical", "Serious", "Poor", "Fair", "Satisfactory", "Good", "Very good",
     "Excellent",
@@ -49,6 +52,26 @@ CODES: dict[str, dict[str, str]] = {
     },
 }  # fmt: skip
 
+SPELLINGS: dict[str, dict[str, str]] = {
+    "material": {"Wood or Timber": "7", "Wood": "7", "Aluminum, Wrought Iron, or Cast Iron": "9"},
+    "design": {
+        "Stringer/Multi-beam or Girder": "02", "Girder and Floorbeam System": "03",
+        "Box Beam or Girders - Multiple": "05", "Box Beam or Girders - Single or Spread": "06",
+        "Truss - Deck": "09", "Truss - Thru": "10", "Arch - Deck": "11", "Arch - Thru": "12",
+        "Movable - Lift": "15", "Movable - Bascule": "16", "Movable - Swing": "17", "Mixed types": "20",
+    },
+    "owner": {
+        "Town or Township Highway Agency": "03", "City or Municipal Highway Agency": "04",
+        "State Park, Forest, or Reservation Agency": "11", "Local Park, Forest, or Reservation Agency": "12",
+        "Other State Agencies": "21", "Other Local Agencies": "25", "Private (other than railroad)": "26",
+        "Other Federal Agencies": "60", "Other Federal Agencies (not listed below)": "60",
+        "Indian Tribal Government": "61", "Bureau of Fish and Wildlife": "63", "U.S. Forest Service": "64",
+        "Navy/Marines": "73", "Metropolitan Washington Airports Service": "76",
+    },
+    "status": {"Open to traffic": "A"},
+}  # fmt: skip
+"""Other words for a code, mostly the Guide's own."""
+
 CLOSED = "K"
 POSTED = ("B", "D", "P", "R")
 SCOUR_CRITICAL = ("0", "1", "2", "3")
@@ -64,7 +87,17 @@ def words(fact: str, code: str) -> str:
 
 def code_of(fact: str, text: str) -> str:
     """The code for a code in any case, one that lost its leading zero, or its words. Other text stands."""
-    for code, meaning in CODES[fact].items():
-        if text.casefold() in (code.casefold(), meaning.casefold()) or text.zfill(2) == code.zfill(2):
+    for code in CODES[fact]:
+        if text.upper().zfill(2) == code.zfill(2):
             return code
-    return text
+    return _by_words(fact).get(_letters(text), text)
+
+
+@cache
+def _by_words(fact: str) -> dict[str, str]:
+    meanings = {meaning: code for code, meaning in CODES[fact].items()} | SPELLINGS.get(fact, {})
+    return {_letters(meaning): code for meaning, code in meanings.items()}
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W", "", text.casefold())

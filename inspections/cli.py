@@ -17,6 +17,7 @@ NOTES_SHOWN = 10
 OTHER_COUNTS = {
     "bridges_retired": "Bridges retired",
     "elements_created": "New element records",
+    "works_created": "New work records",
     "factor_values_created": "New factor values",
     "rules": "Commitments",
 }
@@ -31,7 +32,10 @@ def add_import_options(parser: ArgumentParser) -> None:
     parser.add_argument("--date-order", choices=dict(DATE_ORDERS), help="how to read 03/05/2021")
 
 
-def import_paths(command: Command, paths: list[Path], options: dict[str, Any]) -> Job:
+def import_paths(
+    command: Command, paths: list[Path], options: dict[str, Any], years: dict[Path, int] | None = None
+) -> Job:
+    """`years` has the year of each file for which it is known."""
     params: dict[str, Any] = validated(ImportOptions(options)) | {
         "dry_run": options.get("dry_run", False),
         "files": [],
@@ -39,7 +43,8 @@ def import_paths(command: Command, paths: list[Path], options: dict[str, Any]) -
     for path in map(Path, paths):
         try:
             with path.open("rb") as file:
-                params["files"].append(keep_file(File(file), path.name))
+                year = {"year": years[path]} if years and path in years else {}
+                params["files"].append(keep_file(File(file), path.name) | year)
         except OSError as error:
             raise Refused(f"Cannot read {path}: {error.strerror or error}.") from error
     return command.run_job("import", params)

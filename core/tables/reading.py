@@ -1,10 +1,9 @@
 """Finding the table in a file, however it was saved."""
 
 import csv
-import io
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple
 from unicodedata import normalize
@@ -13,9 +12,10 @@ import pandas as pd
 from bs4 import UnicodeDammit
 
 from core.errors import Refused
+from core.tables import archives
 from core.tables.workbooks import is_workbook, sheets
 
-MAX_BYTES = 1024**3
+MAX_BYTES = archives.MAX_BYTES
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 1000
 HEADER_WITHIN = 50
@@ -41,6 +41,10 @@ class Layout:
     """Keys of the columns to keep, if not all."""
     full_rows: bool = False
     """Whether a row must have every field; otherwise its last cells may be left off."""
+    rename: Callable[[list[str]], list[str]] = list
+    """Gives the header's keys with the layout's own names for other spellings, before it is matched."""
+    apostrophes: bool = False
+    """Whether text may be wrapped in single quotes, which then protect separators. They stay in the cell."""
 
 
 @dataclass
@@ -55,6 +59,15 @@ class Table:
     broken: list[Remark] = field(default_factory=list)
     fragments: list[dict[str, str]] = field(default_factory=list)
     """The first cells of each row of the wrong length, which may still be in their places."""
+    header: list[str] = field(default_factory=list)
+    """The title of every column, kept or not."""
+
+
+class _Header(NamedTuple):
+    line: int
+    layout: Layout
+    titles: list[str]
+    keys: list[str]
 
 
 Mapping = dict[str, str]
@@ -69,32 +82,88 @@ def key(title: str) -> str:
 
 
 def read_tables(raw: bytes, layouts: list[Layout], mappings: Sequence[Mapping] = ()) -> list[Table]:
-    """The tables of known layout in a text file, or in the sheets of a workbook.
+    """The tables of known layout in a text file, the sheets of a workbook or the files of an archive.
 
     A header that has all the columns of one of the `mappings` is renamed by the first such.
     """
-    if len(raw) > MAX_BYTES:
-        raise Refused("The file is larger than the limit of 1 GB.")
-    if is_workbook(raw):
-        found = [_table(enumerate(rows, 1), layouts, mappings, name, "") for name, rows in sheets(raw)]
-        return [table for table in found if table]
+    return [
+        replace(table, sheet=place(member, table.sheet))
+        for member, content in archives.unpacked(raw)
+        for table in _tables(content, layouts, mappings)
+    ]
+
+
+def place(member: str, sheet: str) -> str:
+    """Where a table is within its file."""
+    return f"{member}, sheet {sheet}" if member and sheet else member or sheet
+
+
+def decode(raw: bytes) -> str:
     text = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
-    lines = io.StringIO(text.rstrip("\x1a").replace("\xa0", " "), newline="").readlines()
-    if len(lines) > MAX_ROWS:
+    return text.rstrip("\x1a").replace("\xa0", " ")
+
+
+def text_lines(raw: bytes) -> list[str]:
+    """Each with its ending."""
+    text = decode(raw)
+    if max(text.count("\n"), text.count("\r")) > MAX_ROWS:
         raise Refused(f"The file has more than the limit of {MAX_ROWS:,} lines.")
+    return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
+
+
+def untrimmed(raw: bytes, table: Table) -> Iterator[tuple[int, list[str]]]:
+    """Every field of each row of a table, with its padding. `raw` is its own file, out of any archive."""
+    rows: Iterable[Row]
+    if table.separator:
+        lines = text_lines(raw)
+        spaced = any(f'{table.separator} "' in line for line in lines[:1000])
+        rows = _split(lines, table.separator, trim=spaced)
+    else:
+        rows = enumerate(next(rows for name, rows in sheets(raw) if name == table.sheet), 1)
+    return ((line, cells) for line, cells in rows if isinstance(cells, list) and line in table.cells.index)
+
+
+def _tables(raw: bytes, layouts: list[Layout], mappings: Sequence[Mapping]) -> Iterator[Table]:
+    if is_workbook(raw):
+        for name, cells in sheets(raw):
+            if header := _header(rows := enumerate(cells, 1), layouts, mappings):
+                yield _table(header, rows, name, "")
+        return
+    lines = text_lines(raw)
     for separator in SEPARATORS:
-        if table := _table(_split(lines, separator), layouts, mappings, "", separator):
-            return [table]
-    return []
+        if header := _header(body := _split(lines, separator), layouts, mappings):
+            if header.layout.apostrophes and _has_apostrophes(lines[header.line :], separator):
+                body = _split_apostrophes(lines, separator, header.line)
+            yield _table(header, body, "", separator)
+            return
 
 
-def _split(lines: list[str], separator: str) -> Iterator[Row]:
+def _has_apostrophes(lines: list[str], separator: str) -> bool:
+    mark = re.escape(separator)
+    wrapped = re.compile(rf"(?:^|{mark}) *'[^'\"]*' *(?:{mark}|\s*$)")
+    return any(wrapped.search(line[:10_000]) for line in lines[:HEADER_WITHIN])
+
+
+def _split_apostrophes(lines: list[str], separator: str, start: int) -> Iterator[Row]:
+    """Apostrophes within the text are not escaped, so only one before a separator closes it."""
+    mark = re.escape(separator)
+    cell = re.compile(rf""" *+('.{{0,300}}?' *+|"(?:[^"]|""){{0,300}}" *+|[^{mark}]*+){mark}""")
+    for number, line in enumerate(islice(lines, start, None), start + 1):
+        if len(line) > csv.field_size_limit():
+            yield number, _split_loosely(line, separator)
+            continue
+        cells = cell.findall(line.rstrip("\r\n") + separator)
+        if '"' in line:
+            cells = [re.sub(r'^"(.*)" *$', lambda text: text[1].replace('""', '"'), each) for each in cells]
+        yield number, cells
+
+
+def _split(lines: list[str], separator: str, start: int = 0, *, trim: bool = True) -> Iterator[Row]:
     """A row with a stray quote is reported alone, and cannot swallow the rows after it."""
-    start = 0
     while start < len(lines):
         first = start
         rest = (lines[index] for index in range(first, len(lines)))
-        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+        reader = csv.reader(rest, delimiter=separator, skipinitialspace=trim, strict=True)
         try:
             for cells in reader:
                 yield start + 1, cells
@@ -113,19 +182,21 @@ def _split_loosely(line: str, separator: str) -> list[str] | str:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
 
 
-def _table(
-    rows: Iterable[Row], layouts: list[Layout], mappings: Sequence[Mapping], sheet: str, separator: str
-) -> Table | None:
-    rows = iter(rows)
-    for _, header in islice(rows, HEADER_WITHIN):
-        if isinstance(header, list):
-            written = [key(title) for title in header]
+def _header(rows: Iterator[Row], layouts: list[Layout], mappings: Sequence[Mapping]) -> _Header | None:
+    for line, titles in islice(rows, HEADER_WITHIN):
+        if isinstance(titles, list):
+            written = [key(title) for title in titles]
             mapping = next((each for each in mappings if each.keys() <= set(written)), {})
-            keys = [mapping.get(name, name) for name in written]
-            if layout := next((layout for layout in layouts if layout.matches(keys)), None):
-                titles = _titles(header, keys, layout)
-                return Table(layout, sheet, separator, titles, *_body(rows, written, keys, layout))
+            for layout in layouts:
+                if layout.matches(keys := layout.rename([mapping.get(name, name) for name in written])):
+                    return _Header(line, layout, titles, keys)
     return None
+
+
+def _table(header: _Header, rows: Iterator[Row], sheet: str, separator: str) -> Table:
+    _, layout, titles, keys = header
+    kept = _titles(titles, keys, layout)
+    return Table(layout, sheet, separator, kept, *_body(rows, list(map(key, titles)), keys, layout), titles)
 
 
 def _titles(header: list[str], keys: list[str], layout: Layout) -> dict[str, str]:
@@ -170,7 +241,7 @@ def _body(
     shifted = counts[counts > max([len(keys), *counts.mode()[:1]])]
     broken += [_wrong_length(line, count, width) for line, count in shifted.items()]
     fragments += frame.loc[shifted.index].iloc[:, :FRAGMENT_CELLS].to_dict("records")
-    return frame.drop(shifted.index).apply(_tidy).astype(str), broken, fragments
+    return frame.drop(shifted.index).apply(tidy).astype(str), broken, fragments
 
 
 def _wrong_length(line: int, count: int, width: int) -> Remark:
@@ -183,7 +254,7 @@ def _repeats_header(cells: list[str], keys: list[str], first: int) -> bool:
     return len(probe) >= len(keys[first]) and key(probe) == keys[first] and list(map(key, cells)) == keys
 
 
-def _tidy(cells: pd.Series) -> pd.Series:
+def tidy(cells: pd.Series) -> pd.Series:
     """Trim, and undo the two ways of keeping a cell as text in a spreadsheet: '=x and ="007"."""
     marks = re.compile(r"""^'(?='*[=+\-@])(?!.*'$)|^="(.*)"$""")
     return cells.map({cell: marks.sub(r"\1", normalize("NFC", cell).strip()) for cell in cells.unique()})

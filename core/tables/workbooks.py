@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from python_calamine import CalamineError, CalamineWorkbook
 
 from core.errors import Refused
+from core.tables.archives import DAMAGE, ZIP
 
-MAX_UNPACKED_BYTES = 2 * 1024**3
 MAX_CELLS = 100_000_000
-ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+OLE = b"\xd0\xcf\x11\xe0"
 
 
 def is_workbook(raw: bytes) -> bool:
@@ -27,16 +27,12 @@ def sheets(raw: bytes) -> Iterator[tuple[str, list[list[str]]]]:
         for name in book.sheet_names:
             rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             yield name, [[_text(cell) for cell in row] for row in rows]
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise Refused(
-            f"It cannot be opened as a workbook ({error}). If it is an archive, unpack it."
-        ) from error
+    except (CalamineError, *DAMAGE) as error:
+        raise Refused(f"It cannot be opened as a workbook ({error}).") from error
 
 
 def _check_size(archive: zipfile.ZipFile) -> None:
     """A sheet is read as a full rectangle, so one far-off cell can cost gigabytes."""
-    if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-        raise Refused("The workbook unpacks to more than the limit of 2 GB.")
     for name in archive.namelist():
         if name.startswith("xl/worksheets/"):
             with archive.open(name) as sheet:

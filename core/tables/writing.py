@@ -1,6 +1,7 @@
 """Writing tables in which users' text stays text."""
 
 import io
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, Any
@@ -71,7 +72,10 @@ def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None)
     return sheet.write_string(row, column, text, style) if text else 0
 
 
+def defused(text: str) -> str:
+    """With an apostrophe if a spreadsheet would run it as a formula. Import removes that."""
+    return re.sub(_FORMULA, "'", text)
+
+
 def _defuse(cells: pd.Series) -> pd.Series:
-    distinct = pd.Series(cells.dropna().unique(), dtype=object)
-    safe = distinct.astype(str).astype(object).str.replace(_FORMULA, "'", regex=True)
-    return cells.map(dict(zip(distinct, safe, strict=True)))
+    return cells.map({cell: defused(str(cell)) for cell in cells.dropna().unique()})

@@ -17,7 +17,7 @@ OLDEST_BRIDGE = 1000
 
 
 def read_id(reading: Reading, column: str, ids: pd.Series, name: str = "number") -> None:
-    reading.rows[name] = ids
+    reading.rows[name] = ids[reading.rows.index]
     if name == "number":
         reading.reject(column, because(ids == "", "The bridge has no id."))
         rounded = ids.str.fullmatch(r"\d[.,]\d+[eE]\+\d+")

@@ -1,6 +1,7 @@
 """Element inspections: FHWA's XML, and a table with a row for each element."""
 
 import re
+from functools import partial
 from typing import Any
 from xml.sax import ContentHandler, SAXParseException
 
@@ -11,16 +12,27 @@ from defusedxml import DefusedXmlException, sax
 from assets import states
 from core.errors import Refused
 from core.tables import values
-from core.tables.reading import MAX_ROWS, Layout, Table
-from inspections.elements.catalogue import STATES
-from inspections.formats.reading import Options, Reading, because
+from core.tables.reading import MAX_ROWS, Layout, Table, key
+from inspections.elements.catalogue import DEFECTS, ENVIRONMENTS, PROTECTIVE_SYSTEMS, STATES
+from inspections.elements.checks import faults
+from inspections.formats.reading import Foreign, Options, Reading, because
+from inspections.formats.spellings import respell_elements
 from inspections.formats.table import read_dates, read_identity
 
-LAYOUT = Layout("Element inspections", lambda keys: {"bridge_id", "element", *STATES} <= set(keys))
+LAYOUT = Layout(
+    "Element inspections",
+    lambda keys: {"bridge_id", "element", *STATES} <= set(keys),
+    rename=respell_elements,
+)
 EXPECTS = "elements, as FHWA's XML or a table with bridge_id, element and cs1 to cs4"
 TAGS = {"STATE": "state", "STRUCNUM": "bridge_id", "EN": "element", "EPN": "parent", "TOTALQTY": "total"}
 TAGS |= {name.upper(): name for name in STATES}
-KEY = ["date", "element", "parent"]
+INSPECTION = ["agency", "number", "date"]
+KEY = ["element", "parent", "environment", "defect"]
+WORDS = {
+    name: {key(words): number for number, words in known.items()}
+    for name, known in [("environment", ENVIRONMENTS), ("defect", DEFECTS)]
+}
 MAX_DEPTH, MAX_ELEMENT, MAX_QUANTITY = 20, 99_999, 1e9
 
 
@@ -39,7 +51,7 @@ class _Records(ContentHandler):
     def startElement(self, name: str, attrs: Any) -> None:
         tag = name.rpartition(":")[2].upper()
         if not self._open and tag != "FHWAELEMENT":
-            raise Refused(f"It is XML, but its root is <{name[:40]}>, not FHWA's <FHWAELEMENT>.")
+            raise Foreign(f"It is XML, but its root is <{name[:40]}>, not FHWA's <FHWAELEMENT>.")
         if len(self._open) >= MAX_DEPTH or len(self.rows) > MAX_ROWS:
             raise Refused(f"It is past the limit of {MAX_DEPTH} levels or {MAX_ROWS:,} records.")
         if tag == "FHWAED":
@@ -73,8 +85,10 @@ def xml_table(raw: bytes, year: int | None) -> Table:
         raise Refused("Element XML holds no date. State the year of the file (--year).")
     cells = pd.DataFrame(records.rows, columns=["line", *TAGS.values()])
     lines = cells.pop("line").astype("int64")
-    cells = cells.fillna("").astype(str).set_axis(lines if lines.is_unique else lines.index + 1)
-    titles = {name: tag for tag, name in TAGS.items()}
+    cells = (
+        cells.astype(object).fillna("").astype(str).set_axis(lines if lines.is_unique else lines.index + 1)
+    )
+    titles = {name: tag for tag, name in TAGS.items()} | {"year": "year"}
     return Table(LAYOUT, "", ",", titles, cells.assign(year=str(year)))
 
 
@@ -82,28 +96,19 @@ def read(table: Table, options: Options) -> Reading:
     reading, cells = Reading.of(table), table.cells
     if cells.empty:
         return reading
-    if federal := table.titles.get("bridge_id") == "STRUCNUM":
+    if federal := table.titles.get("bridge_id") == "STRUCNUM" and "state" in cells:
         agency, causes = values.parse_each(cells["state"], states.code_for_fips, "")
         reading.reject("state", causes)
-        cells = cells.assign(agency=agency.astype(str))
+        cells = cells.assign(agency=agency.astype(str)).loc[reading.rows.index]
     read_identity(reading, cells, options)
     read_dates(reading, cells, options)
-    cells = cells.reindex(reading.rows.index, columns=["element", "parent", "total", *STATES], fill_value="")
+    cells = cells.reindex(reading.rows.index, columns=[*KEY, "total", *STATES], fill_value="")
     mark = values.decimal_mark((cells[name] for name in ["total", *STATES]), table.separator)
-
     for name in cells:
-        whole = name in KEY
-
-        def parse(text: str, whole: bool = whole) -> float:
-            value, most = values.number(text, mark, whole=whole), MAX_ELEMENT if whole else MAX_QUANTITY
-            if not 0 <= value <= most:
-                raise ValueError(f"is not between 0 and {most:.0f}")
-            return value
-
-        parsed, causes = values.parse_each(cells[name], parse)
+        parsed, causes = values.parse_each(cells[name], partial(_number, name, mark))
         reading.rows[name] = parsed.astype(float)[reading.rows.index]
         reading.reject(name, causes)
-    rows = reading.rows = reading.rows.fillna(dict.fromkeys(["element", "parent", *STATES], 0))
+    rows = reading.rows = reading.rows.fillna(dict.fromkeys([*KEY, *STATES], 0))
     total = rows[STATES].sum(axis=1)
     reading.reject("element", because(rows["element"] == 0, "The element number is missing."))
     reading.reject("total", because(total == 0, "The element has no quantity."))
@@ -114,8 +119,38 @@ def read(table: Table, options: Options) -> Reading:
             wrong, "The four states add up to " + total.map("{:g}".format).astype(str) + ", not to the total."
         ),
     )
-    reading.skip(reading.rows.duplicated())
-    repeated = reading.rows.duplicated(["agency", "number", *KEY])
-    reading.reject("element", because(repeated, "An earlier row has other quantities for this element."))
-    reading.rows = reading.rows.assign(scale=options.scale, federal=federal, environment=0, defect=0)
+    if len(reading.rows):
+        _check_together(reading)
+    reading.rows = reading.rows.assign(scale=options.scale, federal=federal)
     return reading
+
+
+def _number(column: str, mark: str, text: str) -> float:
+    if key(text) in WORDS.get(column, {}):
+        return WORDS[column][key(text)]
+    if column == "environment" and not re.fullmatch(r"0?[0-4]([.,]0+)?", text):
+        raise ValueError("is not an environment: 1 to 4, or benign, low, moderate or severe")
+    value, most = (
+        values.number(text, mark, whole=column in KEY),
+        MAX_ELEMENT if column in KEY else MAX_QUANTITY,
+    )
+    if not 0 <= value <= most:
+        raise ValueError(f"is not between 0 and {most:.0f}")
+    return value
+
+
+def _check_together(reading: Reading) -> None:
+    """A defect that states no environment is in that of its element, if the element has only one."""
+    rows, element = reading.rows, [*INSPECTION, "element", "parent"]
+    if (unplaced := (rows["defect"] != 0) & (rows["environment"] == 0)).any():
+        own = rows["environment"].where(rows["defect"] == 0).groupby([rows[name] for name in element])
+        only = own.transform("max").where(own.transform("nunique") == 1, 0)
+        rows["environment"] = rows["environment"].mask(unplaced, only)
+    reading.skip(rows.duplicated([*INSPECTION, *KEY, *STATES]))
+    repeated = reading.rows.duplicated([*INSPECTION, *KEY])
+    reading.reject("element", because(repeated, "An earlier row has other quantities for this element."))
+    # With the parent made part of the inspection, only the faults of defects are left to find.
+    apart = reading.rows.assign(under=reading.rows["parent"], parent=0)
+    reading.reject("defect", faults(apart, [*INSPECTION, "under"], ()))
+    if len(whole := reading.rows[reading.rows["defect"] == 0]):
+        reading.note("parent", faults(whole, INSPECTION, PROTECTIVE_SYSTEMS), "The row was kept.")

@@ -1,6 +1,5 @@
 """FHWA's National Bridge Inventory, in the delimited form of any year since 1992."""
 
-import math
 import re
 from contextlib import suppress
 from datetime import date
@@ -9,12 +8,15 @@ import numpy as np
 import pandas as pd
 
 from assets import states
+from assets.facts import FACTS
 from assets.scale import NBI
 from core.errors import Refused
 from core.tables import values
-from core.tables.reading import Layout, Remark, Table
+from core.tables.reading import Layout, Table
 from inspections.formats.columns import parse_ratings, read_facts, read_id
+from inspections.formats.federal import keep_positions_in_state, padded, year_of_file
 from inspections.formats.reading import ABSENT, Options, Reading, because
+from inspections.formats.table import EARLIEST_INSPECTION
 
 STATE, NUMBER, RECORD_TYPE = "state_code_001", "structure_number_008", "record_type_005a"
 INSPECTED, LATITUDE, LONGITUDE = "date_of_inspect_090", "lat_016", "long_017"
@@ -54,22 +56,31 @@ FACT_ITEMS = {
 }
 COLUMNS = [STATE, NUMBER, RECORD_TYPE, INSPECTED, LATITUDE, LONGITUDE, APPROACH_WIDTH]
 COLUMNS += [*RATINGS.values(), *FACT_ITEMS.values()]
-LAYOUT = Layout("FHWA delimited", lambda keys: STATE in keys and NUMBER in keys, set(COLUMNS), full_rows=True)
-BORDER_DEGREES = 0.1
+AREAS = ["deck_area", "cat29"]
+FILE_YEAR = "file_year"
+"""No item of FHWA's: an export adds it where the dates alone would suggest too early a year."""
+LAYOUT = Layout(
+    "FHWA delimited",
+    lambda keys: STATE in keys and NUMBER in keys,
+    {*COLUMNS, *AREAS, FILE_YEAR},
+    full_rows=True,
+)
+ROUTE_UNDER = "[2A-Za-z]"
 
 
 def read(table: Table, options: Options) -> Reading:
     if missing := [column.upper() for column in (INSPECTED, *RATINGS.values()) if column not in table.cells]:
         raise Refused(f"It looks like an FHWA file, but lacks {', '.join(missing)}.")
     reading = Reading.of(table)
-    cells = _as_written(table.cells.reindex(columns=COLUMNS, fill_value=""))
-    route_under = cells[RECORD_TYPE].str.fullmatch("[2A-Za-z]")
+    optional = [name for name in (*AREAS, FILE_YEAR) if name in table.cells]
+    cells = _as_written(table.cells.reindex(columns=[*COLUMNS, *optional], fill_value=""))
+    route_under = cells[RECORD_TYPE].str.fullmatch(ROUTE_UNDER)
     reading.skip(route_under)
     cells = cells[~route_under]
 
     agency, causes = values.parse_each(cells[STATE], states.code_for_fips, "")
-    reading.reject(STATE, causes.mask(causes + agency.astype(str) == "", "The state code is missing."))
     reading.rows["agency"] = agency.astype(str)
+    reading.reject(STATE, causes.mask(causes + agency.astype(str) == "", "The state code is missing."))
     read_id(reading, NUMBER, cells[NUMBER])
     if reading.rows.empty:
         return reading
@@ -82,7 +93,7 @@ def read(table: Table, options: Options) -> Reading:
         )
         reading.reject(column, causes)
     reading.rows = reading.rows.assign(overall="", scale=NBI.name)
-    _read_dates(reading, cells[INSPECTED], options.year)
+    _read_dates(reading, cells[INSPECTED], options.year or _stated_year(cells))
     _drop_duplicates(reading)
     _note_unread(reading, [*cells.drop(reading.rows.index).to_dict("records"), *table.fragments])
     cells = cells.loc[reading.rows.index]
@@ -102,38 +113,45 @@ def _as_written(cells: pd.DataFrame) -> pd.DataFrame:
     return cells.astype(str)
 
 
-def _month(text: str) -> float:
-    """Item 90, MMYY, in years: January 2020 is 2020.04."""
+def _stated_year(cells: pd.DataFrame) -> int | None:
+    years = pd.to_numeric(cells.get(FILE_YEAR, pd.Series(dtype=str)), errors="coerce")
+    years = years[years.between(EARLIEST_INSPECTION, date.today().year + 1)]
+    return int(years.max()) if len(years) else None
+
+
+def month(text: str) -> str:
+    """Item 90, MMYY, as a date. An export writes 00 for a month that is not known."""
+    if re.fullmatch(r"00(?!00)\d\d", text):
+        return str(values.full_year(int(text)))
     if not re.fullmatch(r"\d{3,4}", text) or not 1 <= int(text[:-2]) <= 12:
         raise ValueError("is not a month and year (MMYY)")
-    return values.full_year(int(text[-2:])) + (int(text[:-2]) - 0.5) / 12
+    return f"{values.full_year(int(text[-2:]))}-{int(text[:-2]):02}"
+
+
+def inspection_dates(cells: pd.Series, stated_year: int | None) -> tuple[pd.Series, pd.Series, int]:
+    """The dates of item 90, the cause wherever the file's year stands in, and the year that they suggest."""
+    dates, causes = values.parse_each(cells, month, "")
+    dates = dates.astype(str)
+    inferred = year_of_file(dates)
+    year = stated_year or inferred
+    late = dates >= str(max(year, inferred) + 1)
+    causes = causes.mask(late, "“" + cells + "” is after the year of the file.")
+    causes = causes.mask((causes == "") & (dates == ""), "The inspection date is missing.")
+    return dates.where(causes == "", str(year)), causes, inferred
 
 
 def _read_dates(reading: Reading, cells: pd.Series, stated_year: int | None) -> None:
-    """A file is submitted in the spring of its year, so its newest inspections lie around that New Year."""
     rated = (~reading.rows[list(RATINGS)].isin(["", ABSENT])).any(axis=1)
-    times, causes = values.parse_each(cells[reading.rows.index], _month)
-    times = times.astype(float)
-    inferred = 0
-    if times.notna().any():
-        inferred = min(math.floor(times.quantile(0.95, interpolation="higher") + 0.5), date.today().year)
+    dates, causes, inferred = inspection_dates(cells[reading.rows.index], stated_year)
     reading.year = stated_year or inferred
-    if not reading.year and len(times):
+    if not reading.year and len(dates):
         raise Refused("It has no inspection dates from which to tell its year. State the year.")
     if not stated_year:
-        reading.notes.append(
-            Remark(0, "", f"Its year was taken to be {inferred}, from its inspection dates.")
-        )
+        reading.tell(f"Its year was taken to be {inferred}, from its inspection dates.")
     elif inferred and abs(inferred - stated_year) > 1:
-        reading.notes.append(Remark(0, "", f"Its inspection dates suggest {inferred}, not {stated_year}."))
-
-    late = times >= max(reading.year, inferred) + 1
-    causes = causes.mask(late, "“" + cells + "” is after the year of the file.")
-    causes = causes.mask((causes == "") & times.isna(), "The inspection date is missing.")
+        reading.tell(f"Its inspection dates suggest {inferred}, not {stated_year}.")
     reading.note(INSPECTED, causes[rated], f"The ratings were dated {reading.year}.")
-    months = times.map({time: f"{int(time)}-{int(time % 1 * 12) + 1:02}" for time in times.dropna().unique()})
-    reading.rows["date"] = months.astype(str).where(causes == "", str(reading.year)).where(rated, "")
-    reading.rows = reading.rows.assign(year=reading.year, federal=True)
+    reading.rows = reading.rows.assign(date=dates.where(rated, ""), year=reading.year, federal=True)
 
 
 def _drop_duplicates(reading: Reading) -> None:
@@ -155,8 +173,8 @@ def _read_facts(reading: Reading, cells: pd.DataFrame, mark: str) -> None:
     cells = cells.assign(
         **{
             fracture: cells[fracture].str[:1],
-            county: cells[county].mask(cells[county].str.isdigit(), cells[county].str.zfill(3)),
-            district: cells[district].mask(cells[district].str.isdigit(), cells[district].str.zfill(2)),
+            county: padded(cells[county], 3),
+            district: padded(cells[district], 2),
         }
     )
     read_facts(reading, cells, FACT_ITEMS, mark)
@@ -167,6 +185,12 @@ def _read_facts(reading: Reading, cells: pd.DataFrame, mark: str) -> None:
     )
     rows["width_m"] = rows["width_m"].fillna(approach.where(approach > 0))
     rows["deck_area_m2"] = (rows["length_m"] * rows["width_m"]).round(2)
+    for column in cells.columns.intersection(AREAS):
+        stated = cells.loc[rows["deck_area_m2"].isna(), column]
+        area = values.parse_each(stated, lambda text: values.number(text, mark))[0].astype(float)
+        rows["deck_area_m2"] = rows["deck_area_m2"].fillna(
+            area.where((area > 0) & (area <= FACTS["deck_area_m2"].most))
+        )
     rows["region"] = rows["agency"]
     rows["adt_year"] = rows["adt_year"].where(rows["adt"].notna())
 
@@ -181,16 +205,10 @@ def _degrees(text: str) -> float:
 
 
 def _read_coordinates(reading: Reading, cells: pd.DataFrame) -> None:
-    rows = reading.rows
-    extent = pd.DataFrame(states.STATES).set_index("code").loc[rows["agency"]].set_axis(rows.index)
-    for name, column, low, high in [
-        ("latitude", LATITUDE, "south", "north"),
-        ("longitude", LONGITUDE, "west", "east"),
-    ]:
+    rows, columns = reading.rows, {"latitude": LATITUDE, "longitude": LONGITUDE}
+    for (name, column), edge in zip(columns.items(), ("south", "west"), strict=True):
         degrees, causes = values.parse_each(cells[column], _degrees)
-        degrees = degrees.astype(float) * np.sign(extent[low])
-        outside = (degrees < extent[low] - BORDER_DEGREES) | (degrees > extent[high] + BORDER_DEGREES)
-        causes = causes.mask(outside, "“" + cells[column] + "” lies outside " + extent["name"] + ".")
         reading.note(column, causes, "The position was left out.")
-        rows[name] = degrees.mask(outside)
-    rows.loc[rows[["latitude", "longitude"]].isna().any(axis=1), ["latitude", "longitude"]] = np.nan
+        signs = {state.code: np.sign(getattr(state, edge)) for state in states.STATES}
+        rows[name] = degrees.astype(float) * rows["agency"].map(signs).astype(float)
+    keep_positions_in_state(reading, cells, columns)

@@ -5,10 +5,15 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from assets.scale import Scale
+from core.errors import Refused
 from core.tables.reading import Mapping, Remark, Table
 
 ABSENT = "N"
 """The rating of a component that does not exist."""
+
+
+class Foreign(Refused):
+    """XML or JSON about something else. In an archive it is passed over."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,8 @@ class Options:
 @dataclass
 class Reading:
     """One table, checked. `rows` holds the usable ones, indexed by line.
+
+    A line with a column for each year gives several rows, which share its index.
 
     For bridges its columns are agency, number, scale, federal (from FHWA), year, date ('2021', '2021-03'
     or '2021-03-05'; '' if the row has no rating), the components (a number as text, ABSENT, or '') and
@@ -62,6 +69,10 @@ class Reading:
         """Keep the rows that have a cause, and tell the user."""
         self.notes += self._remarks(column, causes, outcome)
 
+    def tell(self, sentence: str) -> None:
+        """A note on the table as a whole."""
+        self.notes.append(Remark(0, "", sentence))
+
     def skip(self, which: pd.Series) -> None:
         lines = self.rows.index.intersection(which.index[which])
         self.skipped += len(lines)
@@ -69,6 +80,7 @@ class Reading:
 
     def _remarks(self, column: str, causes: pd.Series, outcome: str = "") -> list[Remark]:
         causes = causes[(causes != "") & causes.index.isin(self.rows.index)]
+        causes = causes[~causes.index.duplicated()]
         title = self.titles.get(column, column)
         return [Remark(int(line), title, f"{cause} {outcome}".strip()) for line, cause in causes.items()]
 

@@ -13,12 +13,15 @@ from core.tables import values
 from core.tables.reading import Layout, Table
 from inspections.formats.columns import parse_ratings, read_facts, read_id
 from inspections.formats.reading import ABSENT, Options, Reading, because
+from inspections.formats.spellings import respell
 
 KNOWN = ["bridge_id", "agency", "year", "date", "facts_year", "scale", "simulated", *COMPONENTS, *FACTS]
 EARLIEST_INSPECTION = 1900
 EXPECTS = f"a table with bridge_id, year or date, and at least one of {', '.join(COMPONENTS)}"
 LAYOUT = Layout(
-    "Inspections table", lambda keys: "bridge_id" in keys and not set(keys).isdisjoint(COMPONENTS)
+    "Inspections table",
+    lambda keys: "bridge_id" in keys and not set(keys).isdisjoint(COMPONENTS),
+    rename=respell,
 )
 
 
@@ -30,18 +33,22 @@ def read(table: Table, options: Options) -> Reading:
         return reading
     read_identity(reading, cells, options)
     read_dates(reading, cells, options)
-    numbers = [name for name in [*components, *FACTS] if name in cells and name not in TEXT_FACTS]
-    mark = values.decimal_mark((cells[name] for name in numbers), table.separator)
-    _read_ratings(reading, cells, options, mark)
-    _read_facts(reading, cells, mark)
-    _drop_repeats(reading)
+    mark = decimal_mark(cells, components, table.separator)
+    read_ratings(reading, cells, components, options, mark)
+    read_own_facts(reading, cells, mark)
+    drop_repeats(reading, ["date"])
     if "facts_year" in cells:
-        _read_facts_year(reading, cells["facts_year"], options)
+        read_facts_year(reading, cells, "facts_year", options, "The row's year was used.")
     ratings = reading.rows[components]
     rated = (ratings != "").any(axis=1) & (ratings != ABSENT).any(axis=1)
     reading.rows["date"] = reading.rows["date"].where(rated, "")
     reading.rows["federal"] = False
     return reading
+
+
+def decimal_mark(cells: pd.DataFrame, ratings: list[str], separator: str) -> str:
+    numbers = [name for name in [*ratings, *FACTS] if name in cells and name not in TEXT_FACTS]
+    return values.decimal_mark((cells[name] for name in numbers), separator)
 
 
 def read_identity(reading: Reading, cells: pd.DataFrame, options: Options) -> None:
@@ -79,14 +86,17 @@ def read_dates(reading: Reading, cells: pd.DataFrame, options: Options) -> None:
     reading.year = options.year or int(max(reading.rows["year"], default=0))
 
 
-def _read_ratings(reading: Reading, cells: pd.DataFrame, options: Options, mark: str) -> None:
+def read_ratings(
+    reading: Reading, cells: pd.DataFrame, columns: list[str], options: Options, mark: str
+) -> None:
+    """Read each row's scale, and the ratings in `columns`. Every other component is blank."""
     scales = cells.get("scale", pd.Series("", cells.index)).str.lower().replace("", options.scale)
     reading.reject(
         "scale", because(~scales.isin(options.scales), "There is no scale named “" + scales + "”.")
     )
     scales = scales[reading.rows.index]
-    reading.rows = reading.rows.assign(scale=scales, **dict.fromkeys(COMPONENTS, ""))
-    causes = pd.DataFrame("", scales.index, [name for name in COMPONENTS if name in cells])
+    reading.rows = reading.rows.assign(scale=scales, **dict.fromkeys([*COMPONENTS, *columns], ""))
+    causes = pd.DataFrame("", scales.index, columns)
     for scale, lines in scales.groupby(scales).groups.items():
         for name in causes:
             parsed = parse_ratings(cells.loc[lines, name], options.scales[scale], mark)
@@ -102,7 +112,8 @@ def _read_ratings(reading: Reading, cells: pd.DataFrame, options: Options, mark:
         reading.reject(name, causes[name])
 
 
-def _read_facts(reading: Reading, cells: pd.DataFrame, mark: str) -> None:
+def read_own_facts(reading: Reading, cells: pd.DataFrame, mark: str) -> None:
+    """Read the facts under their own names, and every unknown column as a custom field."""
     cells = cells.loc[reading.rows.index]
     read_facts(reading, cells, {name: name for name in FACTS}, mark)
     rows, position = reading.rows, ["latitude", "longitude"]
@@ -114,21 +125,21 @@ def _read_facts(reading: Reading, cells: pd.DataFrame, mark: str) -> None:
         rows["custom"] = [values.as_json(custom) for custom in fields]
 
 
-def _read_facts_year(reading: Reading, cells: pd.Series, options: Options) -> None:
+def read_facts_year(
+    reading: Reading, cells: pd.DataFrame, column: str, options: Options, otherwise: str
+) -> None:
     """An export gives each inspection the facts of the file that reported it, of its own year."""
-    dates, causes = values.parse_dates(cells[reading.rows.index])
+    dates, causes = values.parse_dates(cells.loc[reading.rows.index, column])
     years = pd.to_numeric(dates.str[:4])
     valid = years.between(EARLIEST_INSPECTION, date.today().year + 1)
-    reading.note(
-        "facts_year", causes.mask(years.notna() & ~valid, "It is out of range."), "The row's year was used."
-    )
+    reading.note(column, causes.mask(years.notna() & ~valid, "It is out of range."), otherwise)
     reading.rows["year"] = years.where(valid, reading.rows["year"]).astype(int)
     reading.year = options.year or int(max([reading.year, *reading.rows["year"]]))
 
 
-def _drop_repeats(reading: Reading) -> None:
+def drop_repeats(reading: Reading, when: list[str]) -> None:
     """An exact repeat is skipped. Two rows that rate one inspection differently cannot both be right."""
-    key = ["agency", "number", "date"]
+    key = ["agency", "number", *when]
     reading.skip(reading.rows.duplicated([*key, *COMPONENTS, *FACT_COLUMNS]))
     for name in COMPONENTS:
         rows = (
@@ -146,3 +157,13 @@ def _drop_repeats(reading: Reading) -> None:
             + "."
         )
         reading.reject(name, because(rows[name] != first[name], cause))
+
+
+def drop_twins(reading: Reading, key: list[str], stated: list[str]) -> None:
+    """Keep the first of a bridge's rows with one `key`. A later one that states the same is only skipped."""
+    key = ["agency", "number", *key]
+    reading.skip(reading.rows.duplicated([*key, *stated]))
+    rows = reading.rows
+    first = rows.index.to_series().groupby([rows[name] for name in key]).transform("first")
+    cause = "Line " + first.astype(str) + " has other values for the same bridge."
+    reading.reject("bridge_id", because(first != rows.index, cause))

@@ -1,12 +1,60 @@
 """The formats of bridges, inspections, elements and work."""
 
+from dataclasses import replace
+
+import pandas as pd
+
+from assets.models import Bridge
+from core.frames import read_frame
+from inspections import work as work_history
 from inspections.elements import storing
-from inspections.formats import elements, fhwa, table
+from inspections.formats import (
+    elements,
+    fhwa,
+    fixed_width,
+    infobridge,
+    inventory,
+    ontario,
+    snbi,
+    table,
+    wide,
+    work,
+)
 from inspections.importing import bridges
+from inspections.importing.batch import Batch, Upload
 from inspections.importing.registry import Format
 
-FORMATS = [
-    Format(fhwa.LAYOUT, fhwa.read, bridges.store, "an FHWA delimited file (STATE_CODE_001, …)"),
-    Format(table.LAYOUT, table.read, bridges.store, table.EXPECTS),
+
+def store_bridges(batch: Batch, uploads: list[Upload]) -> None:
+    """A row of facts that names no scale takes the one on which its bridge is rated."""
+    tables = [upload.reading.rows for upload in uploads]
+    if unsure := [rows for rows in tables if "scale_assumed" in rows]:
+        columns = ["agency", "number", "scale"]
+        stored = Bridge.objects.live(batch.revision).filter(simulated=batch.simulated)
+        stated = [rows[~rows["scale_assumed"]] if "scale_assumed" in rows else rows for rows in tables]
+        known = pd.concat(
+            [read_frame(stored, [*columns[:2], "scale__name"]).set_axis(columns, axis=1)]
+            + [rows[columns] for rows in stated]
+        ).drop_duplicates()
+        for rows in unsure:
+            own = rows.loc[rows["scale_assumed"], columns[:2]].reset_index(names="line")
+            pairs = own.merge(known, on="number", suffixes=("", "_known"))
+            ours, theirs = pairs["agency"].str.casefold(), pairs["agency_known"].str.casefold()
+            pairs = pairs[(ours == theirs) | (ours == "") | (theirs == "")].drop_duplicates("line")
+            rows.loc[pairs["line"], "scale"] = pairs["scale"].to_numpy()
+    bridges.store(batch, uploads)
+
+
+_FORMATS = [
+    Format(fhwa.LAYOUT, fhwa.read, store_bridges, "an FHWA delimited file (STATE_CODE_001, …)"),
+    Format(fixed_width.LAYOUT, fhwa.read, store_bridges, "an FHWA fixed-width file"),
+    Format(infobridge.LAYOUT, infobridge.read, store_bridges, infobridge.EXPECTS),
+    Format(snbi.LAYOUT, snbi.read, store_bridges, "SNBI JSON"),
+    Format(ontario.LAYOUT, ontario.read, store_bridges, ""),
+    Format(table.LAYOUT, table.read, store_bridges, table.EXPECTS),
+    Format(wide.LAYOUT, wide.read, store_bridges, wide.EXPECTS),
     Format(elements.LAYOUT, elements.read, storing.store, elements.EXPECTS),
+    Format(work.LAYOUT, work.read, work_history.store, work.EXPECTS),
+    Format(inventory.LAYOUT, inventory.read, store_bridges, inventory.EXPECTS),
 ]
+FORMATS = [replace(format, first=True) for format in _FORMATS]

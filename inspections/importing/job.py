@@ -1,6 +1,7 @@
 """The import job."""
 
 import hashlib
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -55,7 +56,7 @@ def _read(context: Context, batch: Batch) -> list[Upload]:
         with default_storage.open(file["path"]) as stored:
             raw = stored.read()
         try:
-            tables = read_file(raw, file["name"], options)
+            tables = read_file(raw, file["name"], replace(options, year=file.get("year") or options.year))
         except Refused as error:
             raise Refused(f"{file['name']}: {error}") from error
         for sheet, reading in tables:

@@ -2,8 +2,10 @@ import pandas as pd
 import pytest
 from django.core.management import CommandError
 
+from core.tables.values import full_year
 from inspections.models import Inspection, Profile
 from tests.helpers import fhwa_file
+from tests.inspections.samples import reading
 
 
 def profile(number):
@@ -113,3 +115,44 @@ def test_two_maryland_files_make_one_history(run, shared):
         3,
     ]
     assert run.json("summary")["bridges"] == 5335
+
+
+@pytest.mark.parametrize(
+    ("name", "number", "expected"),
+    [
+        ("AL92", "0000000011074Z0", {"carries": "O'NEAL ROAD", "date": "1991-01"}),
+        ("CT22", "01839", {"location": "I-91NB 200' S. OF EXIT 18"}),
+        ("DE22", "1817N060", {"crosses": '84" SEWER PIPE'}),
+        ("DE22", "1157E336", {"agency": "DE"}),
+        ("CO22", "16TH ST BRIDGE", {"agency": "CO"}),
+        ("AK22", "0176", {"agency": "AK"}),
+        ("DC22", "0001", {"date": "2020-01"}),
+        ("AZ22", "20192", {"date": "2022"}),
+        ("MD07", "100000080052011", {"date": ""}),
+        ("MD07", "100000030003030", {"date": "", "deck": "N", "culvert": "N"}),
+        ("MD07", "100000010042010", {"deck": "8", "culvert": "0"}),
+        ("AK22", "2210", {"has_area": True}),
+        ("HI22", "009000300401744", {"placed": False}),
+        ("UT22", "1F 869", {"placed": False}),
+        ("AZ22", "02118", {"placed": False}),
+        ("AK22", "0565", {"placed": True}),
+        ("AZ22", "07263", {"placed": False}),
+        ("MD07", "100000030374010", {"placed": False}),
+        ("MD17", "200000BC5301010", {"placed": False}),
+        ("GU22", "1GU0703", {"longitude": 144.704006}),
+        ("PR22", "005391", {"crosses": "Piñas Creek"}),
+        ("ME22", "0540", {"agency": "ME"}),
+    ],
+)
+def test_the_quirks_of_real_rows(shared, name, number, expected):
+    (path,) = {each.name: each for each in shared.glob(f"**/{name}*.txt")}.values()
+    header, *lines = path.read_bytes().splitlines(keepends=True)
+    own = [line for line in lines if line.split(b",")[1].strip() == number.encode()]
+    found = reading(b"".join([header, *lines[:40], *own]), year=full_year(int(name[2:])))
+    rows = found.rows.assign(placed=found.rows["latitude"].notna(), has_area=found.rows["deck_area_m2"] > 0)
+    assert rows.set_index("number").loc[number, list(expected)].to_dict() == expected
+
+
+def test_the_massachusetts_panel_is_read_whole(shared):
+    found = reading((shared / "data/massachusetts-2000-2016.csv").read_bytes())
+    assert (len(found.rows), found.rows["number"].nunique(), found.rejected) == (62_609, 3966, [])

@@ -1,0 +1,1 @@
+"""Writing the store in other programs' formats."""

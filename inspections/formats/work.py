@@ -1,0 +1,87 @@
+"""The work table: a row for each piece of work that was done."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from assets.facts import FACTS
+from assets.scale import COMPONENTS
+from core.tables import values
+from core.tables.reading import Layout, Table, key
+from inspections.formats.reading import Options, Reading, because
+from inspections.formats.spellings import respell_work
+from inspections.formats.table import read_dates, read_identity
+
+EXPECTS = "a table of work done, with bridge_id, year or date, and work"
+MAX_NAME, MAX_COST, MAX_YEARS = 100, 1e12, 100
+TEXT = ["work", "work_name", "components"]
+NUMBERS = ["cost", "raises_to", "renews", "slows_pct", "slows_years"]
+
+
+def _matches(keys: list[str]) -> bool:
+    """With ratings, an action or undated facts, `work` is a column of some other table."""
+    present = set(keys)
+    dated = not present.isdisjoint(["date", "year"]) or present.isdisjoint([*FACTS, "facts_year"])
+    return {"bridge_id", "work"} <= present and dated and present.isdisjoint([*COMPONENTS, "action"])
+
+
+LAYOUT = Layout("Work table", _matches, rename=respell_work)
+
+
+def read(table: Table, options: Options) -> Reading:
+    reading = Reading.of(table)
+    if table.cells.empty:
+        return reading
+    read_identity(reading, table.cells, options)
+    read_dates(reading, table.cells, options)
+    cells = table.cells.reindex(reading.rows.index, columns=[*TEXT, *NUMBERS], fill_value="")
+    cells["cost"] = cells["cost"].str.replace(r"(?i)^(?:usd|us\$|\$)\s*|\s*(?:usd|\$)$", "", regex=True)
+    cells["slows_pct"] = cells["slows_pct"].str.rstrip("% ")
+    mark = values.decimal_mark([cells["cost"], cells["slows_pct"]], table.separator)
+    parsers: dict[str, Callable[[str], Any]] = {
+        "work": _name,
+        "work_name": _name,
+        "components": _components,
+        "cost": partial(_number, mark, MAX_COST, False),
+        "raises_to": partial(_number, mark, 9, True),
+        "renews": values.flag,
+        "slows_pct": partial(_number, mark, 100, False),
+        "slows_years": partial(_number, mark, MAX_YEARS, True),
+    }
+    for column, parse in parsers.items():
+        blank = "" if column in TEXT else np.nan
+        parsed, causes = values.parse_each(cells[column], parse, blank)
+        reading.rows[column] = parsed.astype(type(blank))[reading.rows.index]
+        reading.reject(column, causes)
+    rows = reading.rows.rename(columns={"work_name": "name"})
+    rows["work"] = rows["work"].where(rows["work"] != "", rows["name"])
+    reading.rows = rows.assign(scale=options.scale, federal=False)
+    reading.reject("work", because(rows["work"] == "", "The row names no work."))
+    reading.skip(reading.rows.duplicated())
+    repeated = reading.rows.duplicated(["agency", "number", "date", "work", "name"])
+    reading.reject("work", because(repeated, "An earlier row has this work on the same bridge and date."))
+    return reading
+
+
+def _name(text: str) -> str:
+    if len(text) > MAX_NAME:
+        raise ValueError(f"is longer than {MAX_NAME} characters")
+    return text
+
+
+def _components(text: str) -> str:
+    named = set(re.findall("[^_]+", key(text))) - {"and"}
+    if named == {"all"}:
+        return ",".join(COMPONENTS)
+    if not named <= set(COMPONENTS):
+        raise ValueError(f"is not a list of components ({', '.join(COMPONENTS)})")
+    return ",".join(name for name in COMPONENTS if name in named)
+
+
+def _number(mark: str, most: float, whole: bool, text: str) -> float:
+    if not 0 <= (value := values.number(text, mark, whole=whole)) <= most:
+        raise ValueError(f"is not between 0 and {most:,.0f}")
+    return value

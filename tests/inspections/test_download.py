@@ -1,0 +1,135 @@
+import hashlib
+import socket
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
+
+import pytest
+from django.core.management import CommandError
+
+from inspections import download
+from inspections.models import Source
+from tests.helpers import fhwa_file
+
+FILE = fhwa_file(*({"id": number, "date": 619} for number in range(30))).encode()
+PATH = "/2020/delimited/DE20.txt"
+
+
+class Handler(BaseHTTPRequestHandler):
+    """Serves `files`. Each of `cuts` is the number of bytes after which one answer breaks off."""
+
+    def do_GET(self):
+        site = self.server
+        site.asked.append((self.path, self.headers["Range"]))
+        if (content := site.files.get(self.path)) is None:
+            self.send_error(site.refusal)
+            return
+        tag, start = f'"{hashlib.sha256(content).hexdigest()}"', 0
+        if self.headers["Range"] and site.ranges and (site.careless or self.headers["If-Range"] == tag):
+            start = int(self.headers["Range"][6:-1])
+        self.send_response(206 if start else 200)
+        if start:
+            self.send_header("Content-Range", f"bytes {start}-{len(content) - 1}/{len(content)}")
+        if site.tagged:
+            self.send_header("ETag", tag)
+        self.send_header("Content-Length", str(len(content) - start))
+        self.end_headers()
+        self.wfile.write(content[start:][: site.cuts.pop(0) if site.cuts else None])
+
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def site(monkeypatch, settings, tmp_path):
+    server = HTTPServer(("127.0.0.1", 0), Handler)
+    vars(server).update(
+        files={PATH: FILE}, asked=[], cuts=[], ranges=True, tagged=True, careless=False, refusal=404
+    )
+    thread = Thread(target=server.serve_forever, args=[0.01])
+    thread.start()
+    monkeypatch.setenv("SPANKEEP_FHWA_URL", f"http://127.0.0.1:{server.server_port}/")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(download, "CHUNK_BYTES", 100)
+    settings.HOME = tmp_path
+    yield server
+    server.shutdown()
+    thread.join()
+    server.server_close()
+
+
+@pytest.fixture
+def fetch(tmp_path):
+    def fetch():
+        (path,) = download.fetch("DE", range(2020, 2021), tmp_path / "cache", print)
+        return path.read_bytes()
+
+    return fetch
+
+
+def test_each_year_is_downloaded_once_and_imported_as_that_year(run, site):
+    site.files["/2021/delimited/DE21.txt"] = FILE
+    with pytest.raises(CommandError, match="no file of Delaware for 2019, 2022, so nothing was imported"):
+        run("import_data", "--fhwa", "DE", "--years", "2019-2022")
+    assert not Source.objects.exists()
+    site.asked.clear()
+    result = run.json("import_data", "--fhwa", "delaware", "--years", "2020-2021")
+    assert [(file["name"], file["year"]) for file in result["files"]] == [
+        ("DE20.txt", 2020),
+        ("DE21.txt", 2021),
+    ]
+    assert (result["inspections_created"], site.asked) == (30, [])
+
+
+def test_a_cut_download_goes_on_where_it_stopped(site, fetch):
+    site.cuts = [500] * 4
+    with pytest.raises(download.Refused, match="cut short"):
+        fetch()
+    assert fetch() == FILE
+    assert [asked for _, asked in site.asked] == [None, *(f"bytes={n}-" for n in (500, 1000, 1500, 2000))]
+
+
+@pytest.mark.parametrize(
+    "manner", [{}, {"ranges": False}, {"careless": True}, {"tagged": False, "careless": True}]
+)
+def test_parts_of_two_versions_are_never_joined(site, fetch, manner):
+    vars(site).update(manner, cuts=[1000] * 3)
+    with pytest.raises(download.Refused):
+        fetch()
+    site.files[PATH] = FILE.replace(b"MILL", b"POND")
+    assert fetch() == site.files[PATH]
+
+
+def test_a_web_page_is_not_kept(site, fetch):
+    site.files[PATH] = b"<html>Page moved</html>"
+    with pytest.raises(download.Refused, match="other than an FHWA delimited file"):
+        fetch()
+    site.files, site.refusal = {}, 503
+    with pytest.raises(download.Refused, match="answered 503"):
+        fetch()
+    site.files[PATH] = FILE
+    assert fetch() == FILE
+
+
+def test_offline_is_said_plainly(monkeypatch, fetch):
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("SPANKEEP_FHWA_URL", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        with pytest.raises(download.Refused, match="Check that this computer is online"):
+            fetch()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "Name the files"),
+        (["--fhwa", "DE"], "go together"),
+        (["--fhwa", "../x", "--years", "2020"], "not the name or postal code"),
+        (["--fhwa", "DE", "--years", "1980-2000"], "from 1992"),
+        (["--fhwa", "DE", "--years", "2020-2019"], "the earlier first"),
+        (["--fhwa", "DE", "--years", "recent"], "not a year"),
+    ],
+)
+def test_bad_options_are_refused_before_anything_is_asked(run, site, arguments, message):
+    with pytest.raises(CommandError, match=message):
+        run("import_data", *arguments)
+    assert site.asked == []
