@@ -88,7 +88,7 @@ def words(fact: str, code: str) -> str:
 def code_of(fact: str, text: str) -> str:
     """The code for a code in any case, one that lost its leading zero, or its words. Other text stands."""
     for code in CODES[fact]:
-        if text.upper().zfill(2) == code.zfill(2):
+        if re.sub(r"(?<=\d)[.,]0$", "", text).upper().zfill(2) == code.zfill(2):
             return code
     return _by_words(fact).get(_letters(text), text)
 

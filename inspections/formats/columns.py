@@ -70,7 +70,7 @@ def _fact(name: str, mark: str, text: str) -> str | float:
         return values.flag(text)
     if fact.kind == "degrees":  # Never in thousands.
         mark = "," if "," in text else "."
-    value = values.number(text, mark, whole=fact.kind in ("year", "count"))
+    value = values.number(text.removesuffix(fact.unit).rstrip(), mark, whole=fact.kind in ("year", "count"))
     if value == 0 and fact.kind in ("year", "measure"):
         return np.nan
     least, most = -fact.most if fact.kind == "degrees" else 0, fact.most

@@ -25,7 +25,10 @@ BORDER_DEGREES = 0.1
 
 def padded(codes: pd.Series, digits: int) -> pd.Series:
     """Numeric codes with their leading zeros."""
-    return codes.mask(codes.str.isdigit(), codes.str.zfill(digits))
+    found = {text: re.fullmatch(r"(\d+)(?:[.,]0)?", text) for text in codes.unique()}
+    return codes.map(
+        {text: match[1].zfill(digits) if match else text for text, match in found.items()}
+    ).astype(str)
 
 
 def year_of_file(dates: pd.Series) -> int:

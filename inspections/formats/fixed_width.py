@@ -12,7 +12,7 @@ from core.tables.reading import HEADER_WITHIN, Remark, Table, decode, text_lines
 from inspections.formats import fhwa, items
 
 LAYOUT = replace(fhwa.LAYOUT, name="FHWA fixed-width", matches=lambda keys: False)
-SHORTEST, LONGEST = 432, 445
+SHORTEST, LONGEST, LONGEST_TITLE = 432, 445, 150
 LAST_READ = items.PLACES["scour_critical_113"].stop
 # The state, the record type, then the position, the year built and the length, each in its place.
 _RECORD = re.compile(r"\d\d[\d ].{15}[12A-Za-z].{110}[-\d ]{17}.{10}[\d ]{4}.{62}[\d ]{5}\d")
@@ -77,7 +77,7 @@ def _records(raw: bytes) -> tuple[dict[int, str], dict[int, str]]:
     records: dict[int, str] = {}
     broken = {}
     for number, line in enumerate(lines, 1):
-        if not line.strip() or not (records or broken or (line[:2].isdigit() and len(line) > 100)):
+        if not line.strip() or not (records or broken or len(line.rstrip()) > LONGEST_TITLE):
             continue  # Empty, or a title.
         fits = len(line) == usual or _in_place(line)
         if not fits and not line.isascii():

@@ -54,6 +54,8 @@ def decimal_mark(cells: pd.DataFrame, ratings: list[str], separator: str) -> str
 def read_identity(reading: Reading, cells: pd.DataFrame, options: Options) -> None:
     """Read bridge_id and agency, and refuse rows that an export marked as simulated."""
     read_id(reading, "bridge_id", cells["bridge_id"])
+    footer = cells["bridge_id"].str.fullmatch(r"[\W_]+|(grand |sub)?totals?:?", case=False)
+    reading.reject("bridge_id", because(footer, "“" + cells["bridge_id"] + "” is no id of a bridge."))
     agency = cells.get("agency", pd.Series("", cells.index)).replace("", options.agency)
     agency = agency.map({name: region_code(name) for name in agency.unique()})
     read_id(reading, "agency", agency[reading.rows.index], "agency")

@@ -70,6 +70,12 @@ def test_a_table_of_bridges_gives_facts_and_keeps_their_scales(run):
     ]  # fmt: skip
 
 
+def test_a_total_is_no_bridge_and_a_unit_is_no_fault():
+    found = reading("bridge_id,length_m,truck_pct,owner\na,12.5 m,8%,2.0\nb,40 ft,,\nTotal,52.5,,\n")
+    assert found.rows.loc[2, ["length_m", "truck_pct", "owner"]].tolist() == [12.5, 8, "02"]
+    assert (causes(found.notes)[1:], causes(found.rejected)) == ([(3, "length_m")], [(4, "bridge_id")])
+
+
 def test_elements_have_environments_and_defects(run):
     result = run.load(
         "bridge_id,year,element,parent,environment,defect,cs1,cs2,cs3,cs4\n"
