@@ -75,7 +75,7 @@ def _records(raw: bytes) -> tuple[dict[int, str], dict[int, str]]:
     lengths = Counter(len(line) for line in lines if SHORTEST <= len(line) <= LONGEST and line.isascii())
     usual = max(lengths, key=lengths.__getitem__, default=0)
     records: dict[int, str] = {}
-    broken = {}
+    broken: dict[int, str] = {}
     for number, line in enumerate(lines, 1):
         if not line.strip() or not (records or broken or len(line.rstrip()) > LONGEST_TITLE):
             continue  # Empty, or a title.

@@ -85,13 +85,13 @@ def test_a_file_that_a_spreadsheet_saved_comes_back_delimited(run, resaved):
     assert_reads_back(exported())
 
 
-def test_only_what_has_changed_is_overlaid(run):
+def test_only_what_has_changed_is_overlaid(run, staff):
     derived = {"CAT10": "F", "CAT23": 6, "CAT29": 210, "SUFFICIENCY_RATING": 80}
     original = fhwa_file(*({"id": number, **derived} for number in range(40)))
     run.load(original)
     run.load("bridge_id,date,deck\n1,2024-03-05,4\n")
     editing.edit_bridge(
-        profile("2").bridge, {"length_m": 30.0, "carries": "A, B", "latitude": 39.5}, "engineer"
+        profile("2").bridge, {"length_m": 30.0, "carries": "A, B", "latitude": 39.5}, staff.user
     )
     text = exported()
     changed = {

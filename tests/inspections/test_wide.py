@@ -97,7 +97,7 @@ def test_ontario_2020_has_the_benchmarks_history_and_all_its_quirks(shared):
     assert sum(note.column == "CURRENT BCI" for note in found.notes) == 86
     assert ratings("01X-0032/B0")["2020-10-08"] == "77.14"
     missing = [(bridges["date"] == "").sum(), *bridges[["year_built", "latitude"]].isna().sum()]
-    assert missing == [48, 234, 12]
+    assert missing == [48 + 1, 234, 12]  # One more has only a 0.
     assert bridges.loc["01X-0032/B0", ["deck_area_m2", "year_rebuilt", "status"]].tolist() == [
         1691.64,
         2014,
