@@ -1,6 +1,7 @@
 """Finding the table in a file, however it was saved."""
 
 import csv
+import io
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -108,7 +109,8 @@ def text_lines(raw: bytes) -> list[str]:
     text = decode(raw)
     if max(text.count("\n"), text.count("\r")) > MAX_ROWS:
         raise Refused(f"The file has more than the limit of {MAX_ROWS:,} lines.")
-    return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
+    # StringIO would hold four bytes a character, and splitlines also breaks at form feeds and the like.
+    return io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8", newline="").readlines()
 
 
 def untrimmed(raw: bytes, table: Table) -> Iterator[tuple[int, list[str]]]:
