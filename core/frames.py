@@ -4,16 +4,16 @@ In a frame, numbers and flags are floats with NaN for unknown, keys are integers
 and JSON are strings with '' for unknown.
 """
 
+import json
 import time
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import Any
 
 import pandas as pd
 from django.db import connection, models, transaction
 
 from core.models import Revision, Versioned
-from core.tables.values import as_json
+from core.tables.values import as_json, map_distinct
 
 BATCH = 2000
 """Rows a transaction: few enough that other writers never wait long, on SQLite either."""
@@ -24,23 +24,24 @@ _next_pause = 0.0
 
 
 def read_frame(rows: models.QuerySet[Any], columns: Sequence[str]) -> pd.DataFrame:
-    values = rows.values_list(*columns).iterator(chunk_size=10 * BATCH)
-    parts = [_typed(rows.model, pd.DataFrame([], columns=columns, dtype=object))]
-    while chunk := list(islice(values, 25 * BATCH)):
-        parts.append(_typed(rows.model, pd.DataFrame(chunk, columns=columns, dtype=object)))
-    return pd.concat(parts, ignore_index=True)
+    """It goes below the QuerySet, whose conversion of each row costs more than reading it."""
+    compiler = rows.values_list(*columns).query.get_compiler(connection=connection)
+    blocks: Any = compiler.execute_sql(chunked_fetch=True, chunk_size=10 * BATCH)
+    parts = [_typed(rows.model, pd.DataFrame(block, columns=columns, dtype=object)) for block in blocks]
+    if len(parts) > 1:
+        return pd.concat(parts, ignore_index=True)
+    return parts[0] if parts else _typed(rows.model, pd.DataFrame([], columns=columns, dtype=object))
 
 
 def insert_frame(model: type[models.Model], frame: pd.DataFrame, **constants: Any) -> None:
     """Insert rows in short transactions. Columns are field names; nullable fields may be left out."""
     frame = frame.assign(**constants)
     fields = [_field(model, name) for name in frame]
-    for start in range(0, len(frame), BATCH):
-        part = frame.iloc[start : start + BATCH]
+    for start in range(0, len(frame), 2 * BATCH):
+        part = frame.iloc[start : start + 2 * BATCH]
         insert_rows(
             model, fields, list(zip(*(_stored(field, part[field.name]) for field in fields), strict=True))
         )
-        _let_others_write()
 
 
 def insert_rows(model: type[models.Model], fields: list[Any], rows: list[Any]) -> None:
@@ -62,6 +63,9 @@ def replace_rows(model: type[Versioned], old: pd.DataFrame, new: pd.DataFrame, r
     Returns whether anything did.
     """
     new = _typed(model, new)
+    if old.empty:
+        insert_frame(model, new, added_in=revision.pk)
+        return not new.empty
     was, now = fingerprints(old[new.columns]), fingerprints(new)
     gone = old.loc[~was.isin(now) | was.duplicated(), "id"].tolist()
     retire_rows(model, gone, revision)
@@ -139,9 +143,9 @@ def _typed(model: type[models.Model], frame: pd.DataFrame) -> pd.DataFrame:
     for name, values in frame.items():
         field = _field(model, name)
         if isinstance(field, models.JSONField):
-            columns[name] = values.map(lambda v: v if isinstance(v, str) else as_json(v)).astype(str)
+            columns[name] = map_distinct(values.fillna(""), _one_spelling)
         elif isinstance(field, models.CharField | models.TextField | models.DateField):
-            columns[name] = values.fillna("").astype(str)
+            columns[name] = values if values.dtype == "str" and not values.hasnans else _text(values)
         elif isinstance(field, models.BinaryField):
             columns[name] = values
         elif isinstance(field, models.FloatField) or field.null:
@@ -151,11 +155,23 @@ def _typed(model: type[models.Model], frame: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, index=frame.index)
 
 
+def _one_spelling(text: str) -> str:
+    return text and as_json(json.loads(text))
+
+
+def _text(values: pd.Series) -> pd.Series:
+    """Equal cells share one string, which keeps a large frame small."""
+    return map_distinct(values.fillna(""), str)
+
+
 def _stored(field: Any, values: pd.Series) -> list[Any]:
     if isinstance(field, models.JSONField):
         return [value or "{}" for value in values]
     if isinstance(field, models.DateField):
         return [value or None for value in values]
+    if values.dtype.kind in "iub" or (values.dtype.kind == "f" and connection.vendor == "sqlite"):
+        # SQLite stores NaN as NULL, and a whole float in a column of integers as an integer.
+        return values.tolist()
     if isinstance(field, models.BooleanField):
         values = values.astype("boolean")
     elif isinstance(field.target_field if field.is_relation else field, models.IntegerField):

@@ -12,7 +12,8 @@ from django.http import FileResponse
 
 from core.errors import Refused
 from core.tables.writing import EXCEL_ROWS, write_csv, write_excel, write_workbook
-from inspections.exports import element_xml, tables
+from inspections.exports import element_xml, geojson, tables
+from inspections.models import Profile
 
 Writer = Callable[[QuerySet[Any], IO[bytes]], int]
 """Given Bridges, it writes a file and returns its number of rows."""
@@ -37,6 +38,10 @@ def _table(make: Callable[[QuerySet[Any]], pd.DataFrame]) -> dict[str, Writer]:
         "csv": lambda bridges, file: write_csv([make(bridges)], file),
         "xlsx": lambda bridges, file: write_excel([make(bridges)], file),
     }
+
+
+def _points(bridges: QuerySet[Any], file: IO[bytes]) -> int:
+    return geojson.write(Profile.objects.live().filter(bridge__in=bridges), file)
 
 
 def _archive(bridges: QuerySet[Any], file: IO[bytes]) -> int:
@@ -75,6 +80,12 @@ EXPORTS = {
     ),
     "element-xml": Export(
         "Element XML", "The latest elements, in FHWA's format.", {"xml": element_xml.write}
+    ),
+    "fhwa": Export(
+        "FHWA inventory", "Each bridge's row as it came in, with what has changed since.", {"txt": fhwa.write}
+    ),
+    "geojson": Export(
+        "GeoJSON", "A point for each bridge, with its latest facts and ratings.", {"geojson": _points}
     ),
 }
 

@@ -40,7 +40,7 @@ def store(batch: Batch, uploads: list[Upload]) -> None:
     if rows.empty:
         return
     concerned = bridges.concerned(batch, rows)
-    bridges.add_facts(batch, concerned, rows)
+    bridges.add_facts(batch, concerned, rows.drop(columns="name"))
     batch.derive(concerned)
 
     seen, into, new = set(Work.objects.live().values_list("bridge", "date", "name")), merges(), []

@@ -6,14 +6,17 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from operator import itemgetter
 from typing import NamedTuple
 from unicodedata import normalize
 
+import numpy as np
 import pandas as pd
 from bs4 import UnicodeDammit
 
 from core.errors import Refused
 from core.tables import archives
+from core.tables.values import map_distinct
 from core.tables.workbooks import is_workbook, sheets
 
 MAX_BYTES = archives.MAX_BYTES
@@ -110,7 +113,9 @@ def text_lines(raw: bytes) -> list[str]:
     if max(text.count("\n"), text.count("\r")) > MAX_ROWS:
         raise Refused(f"The file has more than the limit of {MAX_ROWS:,} lines.")
     # StringIO would hold four bytes a character, and splitlines also breaks at form feeds and the like.
-    return io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8", newline="").readlines()
+    encoded = io.BytesIO(text.encode(errors="replace"))
+    del text
+    return io.TextIOWrapper(encoded, "utf-8", newline="").readlines()
 
 
 def untrimmed(raw: bytes, table: Table) -> Iterator[tuple[int, list[str]]]:
@@ -218,7 +223,9 @@ def _body(
 ) -> tuple[pd.DataFrame, list[Remark], list[dict[str, str]]]:
     kept = [index for index, name in enumerate(keys) if name and (layout.only is None or name in layout.only)]
     width = max(index for index, name in enumerate(keys) if name) + 1
-    body, lines, lengths, broken, fragments = [], [], [], [], []
+    body: list[str] = []
+    lines, lengths, broken, fragments = [], [], [], []
+    pick = itemgetter(*kept, kept[0])  # With one index it would give no tuple.
     shared: dict[str, str] = {}  # Most cells repeat; one copy of each keeps a large file small.
     for line, cells in rows:
         if isinstance(cells, str):
@@ -233,17 +240,19 @@ def _body(
         else:
             lengths.append(len(cells))
             cells += [""] * (width - len(cells))
-            body.append([shared.setdefault(cell, cell) for cell in map(cells.__getitem__, kept)])
+            picked = pick(cells)[:-1]
+            body += map(shared.setdefault, picked, picked)
             lines.append(line)
-    frame = pd.DataFrame(
-        body, index=pd.Index(lines, dtype="int64"), columns=[keys[i] for i in kept], dtype=object
-    )
+    grid = np.array(body, object).reshape(-1, len(kept))
+    body.clear()
+    frame = pd.DataFrame(grid, pd.Index(lines, dtype="int64"), [keys[i] for i in kept], object, copy=False)
     # Spare separators on most rows are padding. On a few, they mean that a stray one has shifted the cells.
     counts = pd.Series(lengths, frame.index, int)
     shifted = counts[counts > max([len(keys), *counts.mode()[:1]])]
     broken += [_wrong_length(line, count, width) for line, count in shifted.items()]
     fragments += frame.loc[shifted.index].iloc[:, :FRAGMENT_CELLS].to_dict("records")
-    return frame.drop(shifted.index).apply(tidy).astype(str), broken, fragments
+    tidied = pd.DataFrame({name: tidy(frame[name]) for name in frame}, copy=False)
+    return tidied.drop(shifted.index) if len(shifted) else tidied, broken, fragments
 
 
 def _wrong_length(line: int, count: int, width: int) -> Remark:
@@ -259,4 +268,9 @@ def _repeats_header(cells: list[str], keys: list[str], first: int) -> bool:
 def tidy(cells: pd.Series) -> pd.Series:
     """Trim, and undo the two ways of keeping a cell as text in a spreadsheet: '=x and ="007"."""
     marks = re.compile(r"""^'(?='*[=+\-@])(?!.*'$)|^="(.*)"$""")
-    return cells.map({cell: marks.sub(r"\1", normalize("NFC", cell).strip()) for cell in cells.unique()})
+
+    def tidied(cell: str) -> str:
+        cell = normalize("NFC", cell).strip()
+        return marks.sub(r"\1", cell) if cell[:1] in "'=" and marks.match(cell) else cell
+
+    return map_distinct(cells, tidied)

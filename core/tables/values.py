@@ -35,13 +35,25 @@ def parse_each(
     cells: pd.Series, parse: Callable[[str], Any], blank: Any = np.nan
 ) -> tuple[pd.Series, pd.Series]:
     """Apply `parse` once to each distinct cell. It raises ValueError with the rest of a sentence."""
-    values, causes = {}, {}
-    for cell in cells.unique():
+    codes, distinct = pd.factorize(np.asarray(cells, object))
+    values, causes = [blank] * len(distinct), np.full(len(distinct), "", object)
+    for index, cell in enumerate(distinct.tolist()):
         try:
-            values[cell], causes[cell] = blank if cell.casefold() in BLANKS else parse(cell), ""
+            if cell.casefold() not in BLANKS:
+                values[index] = parse(cell)
         except ValueError as error:
-            values[cell], causes[cell] = blank, f"“{cell[:60]}” {error}."
-    return cells.map(values), cells.map(causes).astype(str)
+            causes[index] = f"“{cell[:60]}” {error}."
+    return _spread(pd.Series(values), codes, cells), _spread(pd.Series(causes, dtype=str), codes, cells)
+
+
+def map_distinct(cells: pd.Series, change: Callable[[str], str]) -> pd.Series:
+    """Text for text, worked out once for each distinct cell."""
+    codes, distinct = pd.factorize(np.asarray(cells, object))
+    return _spread(pd.Series(list(map(change, distinct.tolist())), dtype=str), codes, cells)
+
+
+def _spread(values: pd.Series, codes: np.ndarray, cells: pd.Series) -> pd.Series:
+    return pd.Series(values.array.take(codes), cells.index, name=cells.name, copy=False)
 
 
 def decimal_mark(columns: Iterable[pd.Series], separator: str) -> str:
@@ -58,6 +70,8 @@ def decimal_mark(columns: Iterable[pd.Series], separator: str) -> str:
 
 def number(text: str, mark: str, *, whole: bool = False) -> float:
     """`mark` settles 1,234 and 1.234, which are otherwise refused, unless the number must be whole."""
+    if text.isdecimal() and len(text) < 16:
+        return float(text)
     text = _compact(text)
     marks = [point for point, pattern in _NUMBER.items() if pattern.fullmatch(text)]
     if not marks or not re.match(r"[+-]?[.,]?\d", text):

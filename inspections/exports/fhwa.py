@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 
 from assets import states
 from assets.facts import FACTS, TEXT_FACTS
-from assets.models import Bridge
+from assets.models import Bridge, BridgeYear, Correction, Merge
 from assets.scale import COMPONENTS, NBI
 from core.errors import Refused
 from core.frames import read_frame
@@ -53,8 +53,9 @@ def write(bridges: QuerySet[Bridge], file: IO[bytes]) -> int:
     stored = _stored(bridges, at)
     found = originals.find(stored["agency"], at)
     changes: Changes = defaultdict(dict)
+    described = _described_otherwise(at)
     for original in found:
-        _compare(changes, stored, original)
+        _compare(changes, stored, original, described)
     others = stored.drop([bridge for original in found for bridge in original.said.index])
     for name in [*ITEMS, "lowest"]:
         _overlay(changes, others, name)
@@ -105,7 +106,19 @@ def _stored(bridges: QuerySet[Bridge], at: Revision | None) -> pd.DataFrame:
     return rows.assign(date=rows["date"].str[:7])
 
 
-def _compare(changes: Changes, stored: pd.DataFrame, original: originals.Original) -> None:
+def _described_otherwise(at: Revision | None) -> set[int]:
+    """The bridges whose facts come from more than FHWA's files."""
+    sources: list[Any] = [
+        BridgeYear.objects.live(at).filter(federal=False),
+        Correction.objects.live(at),
+        Merge.objects.live(at),
+    ]
+    return {key for rows in sources for key in rows.values_list("bridge", flat=True).distinct()}
+
+
+def _compare(
+    changes: Changes, stored: pd.DataFrame, original: originals.Original, described: set[int]
+) -> None:
     said, now = original.said, stored.loc[original.said.index]
     ratings = {name: pd.to_numeric(said[name], errors="coerce") for name in fhwa.RATINGS}
     # The store, too, ignores a rebuild that is older than the structure.
@@ -115,6 +128,8 @@ def _compare(changes: Changes, stored: pd.DataFrame, original: originals.Origina
     differs = pd.DataFrame(
         {name: (now[name] != said[name]) & (now[name].notna() | said[name].notna()) for name in ITEMS}
     )
+    # What only an earlier FHWA file gave does not belong in this one's row.
+    differs.loc[~differs.index.isin(described), [name for name in ITEMS if name in FACTS]] = False
     differs["latitude"] = differs["longitude"] = differs["latitude"] | differs["longitude"]
     for name in ITEMS:
         _overlay(changes, now[differs[name]], name)

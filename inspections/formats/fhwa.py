@@ -76,7 +76,7 @@ def read(table: Table, options: Options) -> Reading:
     cells = _as_written(table.cells.reindex(columns=[*COLUMNS, *optional], fill_value=""))
     route_under = cells[RECORD_TYPE].str.fullmatch(ROUTE_UNDER)
     reading.skip(route_under)
-    cells = cells[~route_under]
+    cells = cells[~route_under] if route_under.any() else cells
 
     agency, causes = values.parse_each(cells[STATE], states.code_for_fips, "")
     reading.rows["agency"] = agency.astype(str)
@@ -105,12 +105,16 @@ def read(table: Table, options: Options) -> Reading:
 def _as_written(cells: pd.DataFrame) -> pd.DataFrame:
     """Take the single quotes off text items, and the .0 that another program may have put on codes."""
     text = [FACT_ITEMS[name] for name in ("carries", "crosses", "location")]
+
+    def unquoted(cell: str) -> str:
+        return cell[1:-1].strip() if len(cell) > 1 and cell[0] == cell[-1] == "'" else cell
+
+    def whole(cell: str) -> str:
+        return cell[:-2] if cell[-2:] in (".0", ",0") and cell[:-2].isdecimal() else cell
+
     for name in cells.columns.drop(NUMBER):
-        pattern = r"^'(.*)'$" if name in text else r"^(\d+)[.,]0$"
-        cells[name] = cells[name].map(
-            {cell: re.sub(pattern, r"\1", cell).strip() for cell in cells[name].unique()}
-        )
-    return cells.astype(str)
+        cells[name] = values.map_distinct(cells[name], unquoted if name in text else whole)
+    return cells
 
 
 def _stated_year(cells: pd.DataFrame) -> int | None:
@@ -156,7 +160,8 @@ def _read_dates(reading: Reading, cells: pd.Series, stated_year: int | None) -> 
 
 def _drop_duplicates(reading: Reading) -> None:
     """Of several rows for one bridge, the one inspected last describes it."""
-    rows = reading.rows.sort_values("date", ascending=False, kind="stable")
+    rows = reading.rows[reading.rows.duplicated(["agency", "number"], keep=False)]
+    rows = rows.sort_values("date", ascending=False, kind="stable")
     kept = rows.index.to_series().groupby([rows["agency"], rows["number"]]).transform("first")
     cause = "The same bridge is on line " + kept.astype(str) + ", whose inspection is no older."
     reading.reject(NUMBER, because(kept != rows.index, cause))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from assets.scale import Scale
@@ -63,7 +64,8 @@ class Reading:
         """Drop the rows that have a cause."""
         remarks = self._remarks(column, causes)
         self.rejected += remarks
-        self.rows = self.rows.drop([remark.line for remark in remarks])
+        if remarks:
+            self.rows = self.rows.drop([remark.line for remark in remarks])
 
     def note(self, column: str, causes: pd.Series, outcome: str = "") -> None:
         """Keep the rows that have a cause, and tell the user."""
@@ -79,8 +81,8 @@ class Reading:
         self.rows = self.rows.drop(lines)
 
     def _remarks(self, column: str, causes: pd.Series, outcome: str = "") -> list[Remark]:
-        causes = causes[(causes != "") & causes.index.isin(self.rows.index)]
-        causes = causes[~causes.index.duplicated()]
+        causes = causes[np.asarray(causes, object) != ""]
+        causes = causes[causes.index.isin(self.rows.index) & ~causes.index.duplicated()]
         title = self.titles.get(column, column)
         return [Remark(int(line), title, f"{cause} {outcome}".strip()) for line, cause in causes.items()]
 

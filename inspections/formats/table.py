@@ -1,6 +1,7 @@
 """The inspections table: one row for each bridge and inspection."""
 
 from datetime import date
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,17 @@ from inspections.formats.reading import ABSENT, Options, Reading, because
 from inspections.formats.spellings import respell
 
 KNOWN = ["bridge_id", "agency", "year", "date", "facts_year", "scale", "simulated", *COMPONENTS, *FACTS]
+US_UNITS = {
+    "length_ft": ("length_m", 0.3048),
+    "width_ft": ("width_m", 0.3048),
+    "max_span_ft": ("max_span_m", 0.3048),
+    "deck_area_ft2": ("deck_area_m2", 0.3048**2),
+    "detour_mi": ("detour_km", 1.609344),
+}
+"""Columns that give a fact, with the factor that makes it metric."""
+REJECTION = ["rejected_file", "rejected_line", "rejected_cause"]
+"""What a download of rejected rows adds to them."""
+KNOWN += [*US_UNITS, *REJECTION]
 EARLIEST_INSPECTION = 1900
 EXPECTS = f"a table with bridge_id, year or date, and at least one of {', '.join(COMPONENTS)}"
 LAYOUT = Layout(
@@ -47,7 +59,7 @@ def read(table: Table, options: Options) -> Reading:
 
 
 def decimal_mark(cells: pd.DataFrame, ratings: list[str], separator: str) -> str:
-    numbers = [name for name in [*ratings, *FACTS] if name in cells and name not in TEXT_FACTS]
+    numbers = [name for name in [*ratings, *FACTS, *US_UNITS] if name in cells and name not in TEXT_FACTS]
     return values.decimal_mark((cells[name] for name in numbers), separator)
 
 
@@ -119,12 +131,23 @@ def read_own_facts(reading: Reading, cells: pd.DataFrame, mark: str) -> None:
     cells = cells.loc[reading.rows.index]
     read_facts(reading, cells, {name: name for name in FACTS}, mark)
     rows, position = reading.rows, ["latitude", "longitude"]
+    for column in cells.columns.intersection(US_UNITS):
+        name, factor = US_UNITS[column]
+        sizes, causes = values.parse_each(cells[column], partial(_metric, mark, factor, FACTS[name].most))
+        reading.note(column, causes, "The value was left out.")
+        rows[name] = rows[name].mask(rows[name].isna(), sizes.astype(float).to_numpy())
     rows["deck_area_m2"] = rows["deck_area_m2"].fillna((rows["length_m"] * rows["width_m"]).round(2))
     rows.loc[(rows[position].fillna(0) == 0).any(axis=1), position] = np.nan
     if extra := {name: reading.titles[name] for name in cells if name not in KNOWN}:
         records = zip(*(cells[name].tolist() for name in extra), strict=True)
         fields = ({t: v for t, v in zip(extra.values(), record, strict=True) if v} for record in records)
         rows["custom"] = [values.as_json(custom) for custom in fields]
+
+
+def _metric(mark: str, factor: float, most: float, text: str) -> float:
+    if not 0 <= (size := round(values.number(text, mark) * factor, 2)) <= most:
+        raise ValueError(f"is not between 0 and {most / factor:.0f}")
+    return size or np.nan
 
 
 def read_facts_year(

@@ -26,6 +26,8 @@ def store(batch: Batch, uploads: list[Upload]) -> None:
     if rows.empty:
         return
     bridges = concerned(batch, rows)
+    # The FHWA export reads the file again, for items that the store does not hold.
+    batch.changed |= any(upload.reading.census and not upload.repeat for upload in uploads)
     batch.progress(0.1, "Storing facts")
     add_facts(batch, bridges, rows)
     batch.progress(0.3, "Storing ratings")

@@ -19,9 +19,10 @@ def log_ratings(reports: pd.DataFrame, new_sources: set[int]) -> None:
     remarks = []
     for row in lost.itertuples():
         source, line = (row.source, row.line) if row.source in new_sources else (row.won_source, row.won_line)
+        value = "no rating" if row.won_value == reconcile.CLEARED else row.won_value
         winner = f"from {names[row.won_source]}" if row.won_source else "as a person entered it"
         cause = (
-            f"For {row.date}, {'no rating' if row.won_value == reconcile.CLEARED else row.won_value} {winner} stands; "
+            f"For {row.date}, {value} {winner} stands; "
             f"{names[row.source]} has {row.value} on line {row.line}."
         )
         if row.won_source and row.won_source not in new_sources:

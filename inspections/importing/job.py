@@ -15,6 +15,7 @@ from core.frames import insert_frame
 from core.jobs import Context
 from core.tables.reading import Remark as LineRemark
 from core.tables.values import as_json
+from core.tables.workbooks import is_workbook
 from inspections.formats.reading import Options, Reading
 from inspections.importing import mapping
 from inspections.importing.batch import Batch, Upload, land, pending_batch
@@ -22,6 +23,7 @@ from inspections.importing.registry import FORMATS, Unrecognised, read_file
 from inspections.models import ColumnMapping, Remark, Source
 
 COUNTS = ("rows", "skipped", "rejected")
+WRITTEN_ROWS = 100_000
 REPEATED = "It was imported before. To make it overrule files imported since, state a later year for it."
 
 
@@ -117,7 +119,11 @@ def _read_file(
         source = Source.objects.create(
             job=context.job,
             revision=batch.revision,
-            name=(f"{file['name']}, {sheet}" if len(tables) > 1 else file["name"])[:300],
+            name=(
+                f"{file['name']}, {sheet}"
+                if len(tables) > 1 or (sheet and not is_workbook(raw))
+                else file["name"]
+            )[:300],
             file=file["path"],
             digest=hashlib.sha256(repr(read_as).encode()).hexdigest(),
             format=reading.format,
@@ -125,6 +131,12 @@ def _read_file(
             census=reading.census,
             unread=reading.unread,
         )
+        if (
+            len(reading.written) > WRITTEN_ROWS
+        ):  # Of a national file, keep little more than its rejected rows.
+            shown = reading.written.index.isin([remark.line for remark in reading.rejected])
+            shown[:WRITTEN_ROWS] = True
+            reading.written = reading.written[shown]
         uploads.append(Upload(source, reading, repeat=source.digest in seen))
         if source.digest in seen:
             reading.notes.append(LineRemark(0, "", REPEATED))

@@ -8,10 +8,11 @@ import pandas as pd
 from assets.facts import FACTS
 from assets.scale import COMPONENTS
 from core.errors import Refused
+from core.tables.archives import ZIP
 from core.tables.reading import Layout, Mapping, key, read_tables
-from core.tables.workbooks import is_workbook
+from core.tables.workbooks import OLE
 from inspections.elements.catalogue import STATES
-from inspections.formats import elements, table
+from inspections.formats import elements, inventory, snbi, table, wide, work
 from inspections.formats.reading import Reading
 
 PEEK_BYTES = 200_000
@@ -24,6 +25,10 @@ TARGETS = {
     "Ratings": {name: f"{name.title()} rating" for name in COMPONENTS},
     "Facts": {
         name: f"{fact.label} ({fact.unit})" if fact.unit else fact.label for name, fact in FACTS.items()
+    },
+    "Facts in US units": {
+        "length_ft": "Length (ft)", "width_ft": "Width (ft)", "max_span_ft": "Longest span (ft)",
+        "deck_area_ft2": "Deck area (ft²)", "detour_mi": "Detour (miles)",
     },
     "Elements": {
         "element": "Element number", "parent": "Parent element", "environment": "Environment",
@@ -45,8 +50,8 @@ class NeedsHelp(Exception):
 
 def of(name: str, reading: Reading) -> dict[str, Any] | None:
     """The columns of a table that has been read, unless it is of a format whose columns are fixed."""
-    own = reading.format == table.LAYOUT.name or "bridge_id" in reading.titles
-    if not own or reading.titles.get("bridge_id") == "STRUCNUM":
+    own = [each.LAYOUT.name for each in (table, wide, inventory, elements, work)]
+    if reading.format not in own or reading.titles.get("bridge_id") == "STRUCNUM":
         return None
     return _described(name, reading.titles, reading.written)
 
@@ -59,9 +64,9 @@ def used(reading: Reading, mappings: Sequence[Mapping]) -> tuple[Any, ...]:
 
 def peek(name: str, raw: bytes) -> dict[str, Any] | None:
     """The columns of a table of no known layout. Its header is the first nearly full row of words."""
-    if elements.is_xml(raw) or raw.lstrip()[:1] in (b"[", b"{"):
+    if elements.is_xml(raw) or snbi.is_json(raw):
         return None
-    raw, widths = raw if is_workbook(raw) else raw[:PEEK_BYTES], [0]
+    raw, widths = raw if raw.startswith((ZIP, OLE)) else raw[:PEEK_BYTES], [0]
 
     def words(keys: list[str]) -> int:
         return sum(any(map(str.isalpha, each)) for each in keys)
@@ -87,6 +92,6 @@ def _described(name: str, titles: dict[str, str], cells: pd.DataFrame) -> dict[s
             "samples": [cell[:40] for cell in top[target].unique() if cell][:SAMPLES],
         }
         for target, title in titles.items()
-        if target in cells
+        if target in cells and (target in LABELS or target not in table.KNOWN)
     ]
     return {"name": name, "columns": columns}

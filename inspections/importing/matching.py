@@ -1,7 +1,9 @@
 """Finding, or making, the bridge that each row is about."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import chain
+from typing import Any
 
 import pandas as pd
 from django.db import IntegrityError
@@ -13,6 +15,11 @@ from core.frames import insert_frame, read_frame
 from core.tables.reading import Remark
 from inspections.formats.reading import Reading
 from inspections.importing.batch import Batch
+
+
+def _rows(frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+    """Several times as fast as `itertuples` on text."""
+    return zip(*(frame[name].tolist() for name in frame), strict=True)
 
 
 class Matcher:
@@ -27,7 +34,7 @@ class Matcher:
         self.spellings = {agency.casefold(): agency for agency in stored["agency"].unique()}
         # By number, then agency: the bridge's key (None if it is new) and scale.
         self.known: dict[str, dict[str, tuple[int | None, str]]] = defaultdict(dict)
-        for key, agency, number, scale in stored.itertuples(index=False):
+        for key, agency, number, scale in _rows(stored):
             self.known[number][agency] = key, scale
 
     def match(self, readings: list[Reading]) -> None:
@@ -65,7 +72,7 @@ class Matcher:
             if number.isdecimal():
                 spellings[number.lstrip("0")].add((agency, number))
         for reading in stripped:
-            rows = reading.rows[reading.rows["number"].isin(spellings)]
+            rows = reading.rows[reading.rows["number"].isin(spellings) & ~reading.rows.index.duplicated()]
             causes, restored = pd.Series("", rows.index, dtype=str), {}
             for line, agency, number in rows[["agency", "number"]].itertuples():
                 fit = sorted(
@@ -86,7 +93,8 @@ class Matcher:
                     f"rows joined bridges that have them, such as {rows['number'][line]} to {padded}."
                 )
                 reading.notes.append(Remark(0, "", cause))
-                reading.rows.loc[list(restored), "number"] = list(restored.values())
+                numbers = reading.rows["number"]
+                reading.rows["number"] = [restored.get(line, number) for line, number in numbers.items()]
             reading.reject("bridge_id", causes)
 
     def _add_named(self, rows: pd.DataFrame) -> None:
@@ -94,7 +102,7 @@ class Matcher:
         named = rows[rows["agency"] != ""].drop_duplicates(["agency", "number"])
         alone = ~named["number"].duplicated(keep=False)
         adopted: dict[str, list[int | None]] = defaultdict(list)
-        for agency, number, scale, only in named.assign(alone=alone).itertuples(index=False):
+        for agency, number, scale, only in _rows(named.assign(alone=alone)):
             same = self.known[number]
             if only and list(same) == [""] and same[""][1] == scale:
                 same[agency] = same.pop("")
@@ -112,7 +120,7 @@ class Matcher:
 
     def _place(self, reading: Reading) -> None:
         agencies, causes = [], []
-        for agency, number, scale in reading.rows[["agency", "number", "scale"]].itertuples(index=False):
+        for agency, number, scale in _rows(reading.rows[["agency", "number", "scale"]]):
             same, cause = self.known[number], ""
             if not same:
                 same[""] = None, scale
@@ -148,8 +156,6 @@ class Matcher:
             insert_frame(Bridge, frame, added_in=revision.pk, simulated=self.batch.simulated)
         except IntegrityError as error:
             raise Refused("Someone added one of its bridges while it ran. Run it again.") from error
-        for key, agency, number, scale in self._stored(Bridge.objects.filter(added_in=revision)).itertuples(
-            index=False
-        ):
+        for key, agency, number, scale in _rows(self._stored(Bridge.objects.filter(added_in=revision))):
             self.known[number][agency] = key, scale
         self.batch.counts["bridges_created"] += len(new)

@@ -15,6 +15,7 @@ from core.frames import read_frame
 from core.models import Job
 from core.views import keys, page_of, posted
 from inspections import services
+from inspections.formats.table import REJECTION
 from inspections.forms.importing import ImportOptions, MappingForm, UploadForm
 from inspections.importing.mapping import LABELS
 from inspections.models import ColumnMapping, Remark, Source
@@ -101,7 +102,7 @@ def rejected_rows(request: HttpRequest, pk: int) -> FileResponse:
     for cells, name, line, column, cause in found:
         written.append(dict(zip(cells.get("titles", []), cells.get("values", []), strict=True)))
         causes.append((name, line, f"{column}: {cause}" if column else cause))
-    about = pd.DataFrame(causes, columns=["rejected_file", "rejected_line", "rejected_cause"])
+    about = pd.DataFrame(causes, columns=REJECTION)
     table = pd.DataFrame(written, about.index).drop(columns=about.columns, errors="ignore").join(about)
     return download(request, f"import-{pk}-rejected", [table])
 

@@ -83,3 +83,13 @@ def test_doubtful_dates_can_be_settled_without_uploading_again(run, staff):
     preview = step(staff, address, submitted(staff.get(address)) | {"date_order": "dmy"}).context["job"]
     step(staff, f"/import/{preview.pk}/confirm/")
     assert Profile.objects.get().inspected == "2021-05-03"
+
+
+def test_sizes_in_us_units_are_made_metric(run):
+    run.load("bridge_id;Length (ft);Width (ft);Detour (mi)\na;100;32,8;-1\n")
+    assert Profile.objects.values_list("length_m", "deck_area_m2", "detour_km", "custom").get() == (
+        30.48,
+        304.8,
+        None,
+        {},
+    )

@@ -36,7 +36,7 @@ def pages(client, addresses):
 def every_page(client, world):
     named = [address.url(name, world.inside) for name, address in ADDRESSES.items() if not address.status]
     compared = f"/plans/compare/?plan={world.in_force.pk}&plan={world.inside.plan.pk}"
-    content = f"{MARKUP},bridge_id,year,deck\nx,{MARKUP},2020,{MARKUP}\nx,B002,2020,5\n".encode()
+    content = f"bridge_id,year,deck,{MARKUP}\n{MARKUP},2020,{MARKUP},x\nB002,2020,5,x\n".encode()
     preview = client.post("/import/", {"uploads": SimpleUploadedFile("<b>=1+1.csv", content)}).url
     work_off()
     columns = reverse("import-columns", args=[Job.objects.first().pk])
