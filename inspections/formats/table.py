@@ -1,6 +1,7 @@
 """The inspections table: one row for each bridge and inspection."""
 
 from datetime import date
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,12 +14,26 @@ from core.tables import values
 from core.tables.reading import Layout, Table
 from inspections.formats.columns import parse_ratings, read_facts, read_id
 from inspections.formats.reading import ABSENT, Options, Reading, because
+from inspections.formats.spellings import respell
 
 KNOWN = ["bridge_id", "agency", "year", "date", "facts_year", "scale", "simulated", *COMPONENTS, *FACTS]
+US_UNITS = {
+    "length_ft": ("length_m", 0.3048),
+    "width_ft": ("width_m", 0.3048),
+    "max_span_ft": ("max_span_m", 0.3048),
+    "deck_area_ft2": ("deck_area_m2", 0.3048**2),
+    "detour_mi": ("detour_km", 1.609344),
+}
+"""Columns that give a fact, with the factor that makes it metric."""
+REJECTION = ["rejected_file", "rejected_line", "rejected_cause"]
+"""What a download of rejected rows adds to them."""
+KNOWN += [*US_UNITS, *REJECTION]
 EARLIEST_INSPECTION = 1900
 EXPECTS = f"a table with bridge_id, year or date, and at least one of {', '.join(COMPONENTS)}"
 LAYOUT = Layout(
-    "Inspections table", lambda keys: "bridge_id" in keys and not set(keys).isdisjoint(COMPONENTS)
+    "Inspections table",
+    lambda keys: "bridge_id" in keys and not set(keys).isdisjoint(COMPONENTS),
+    rename=respell,
 )
 
 
@@ -30,13 +45,12 @@ def read(table: Table, options: Options) -> Reading:
         return reading
     read_identity(reading, cells, options)
     read_dates(reading, cells, options)
-    numbers = [name for name in [*components, *FACTS] if name in cells and name not in TEXT_FACTS]
-    mark = values.decimal_mark((cells[name] for name in numbers), table.separator)
-    _read_ratings(reading, cells, options, mark)
-    _read_facts(reading, cells, mark)
-    _drop_repeats(reading)
+    mark = decimal_mark(cells, components, table.separator)
+    read_ratings(reading, cells, components, options, mark)
+    read_own_facts(reading, cells, mark)
+    drop_repeats(reading, ["date"])
     if "facts_year" in cells:
-        _read_facts_year(reading, cells["facts_year"], options)
+        read_facts_year(reading, cells, "facts_year", options, "The row's year was used.")
     ratings = reading.rows[components]
     rated = (ratings != "").any(axis=1) & (ratings != ABSENT).any(axis=1)
     reading.rows["date"] = reading.rows["date"].where(rated, "")
@@ -44,9 +58,16 @@ def read(table: Table, options: Options) -> Reading:
     return reading
 
 
+def decimal_mark(cells: pd.DataFrame, ratings: list[str], separator: str) -> str:
+    numbers = [name for name in [*ratings, *FACTS, *US_UNITS] if name in cells and name not in TEXT_FACTS]
+    return values.decimal_mark((cells[name] for name in numbers), separator)
+
+
 def read_identity(reading: Reading, cells: pd.DataFrame, options: Options) -> None:
     """Read bridge_id and agency, and refuse rows that an export marked as simulated."""
     read_id(reading, "bridge_id", cells["bridge_id"])
+    footer = cells["bridge_id"].str.fullmatch(r"[\W_]+|(grand |sub)?totals?:?", case=False)
+    reading.reject("bridge_id", because(footer, "“" + cells["bridge_id"] + "” is no id of a bridge."))
     agency = cells.get("agency", pd.Series("", cells.index)).replace("", options.agency)
     agency = agency.map({name: region_code(name) for name in agency.unique()})
     read_id(reading, "agency", agency[reading.rows.index], "agency")
@@ -79,14 +100,17 @@ def read_dates(reading: Reading, cells: pd.DataFrame, options: Options) -> None:
     reading.year = options.year or int(max(reading.rows["year"], default=0))
 
 
-def _read_ratings(reading: Reading, cells: pd.DataFrame, options: Options, mark: str) -> None:
+def read_ratings(
+    reading: Reading, cells: pd.DataFrame, columns: list[str], options: Options, mark: str
+) -> None:
+    """Read each row's scale, and the ratings in `columns`. Every other component is blank."""
     scales = cells.get("scale", pd.Series("", cells.index)).str.lower().replace("", options.scale)
     reading.reject(
         "scale", because(~scales.isin(options.scales), "There is no scale named “" + scales + "”.")
     )
     scales = scales[reading.rows.index]
-    reading.rows = reading.rows.assign(scale=scales, **dict.fromkeys(COMPONENTS, ""))
-    causes = pd.DataFrame("", scales.index, [name for name in COMPONENTS if name in cells])
+    reading.rows = reading.rows.assign(scale=scales, **dict.fromkeys([*COMPONENTS, *columns], ""))
+    causes = pd.DataFrame("", scales.index, columns)
     for scale, lines in scales.groupby(scales).groups.items():
         for name in causes:
             parsed = parse_ratings(cells.loc[lines, name], options.scales[scale], mark)
@@ -102,10 +126,16 @@ def _read_ratings(reading: Reading, cells: pd.DataFrame, options: Options, mark:
         reading.reject(name, causes[name])
 
 
-def _read_facts(reading: Reading, cells: pd.DataFrame, mark: str) -> None:
+def read_own_facts(reading: Reading, cells: pd.DataFrame, mark: str) -> None:
+    """Read the facts under their own names, and every unknown column as a custom field."""
     cells = cells.loc[reading.rows.index]
     read_facts(reading, cells, {name: name for name in FACTS}, mark)
     rows, position = reading.rows, ["latitude", "longitude"]
+    for column in cells.columns.intersection(US_UNITS):
+        name, factor = US_UNITS[column]
+        sizes, causes = values.parse_each(cells[column], partial(_metric, mark, factor, FACTS[name].most))
+        reading.note(column, causes, "The value was left out.")
+        rows[name] = rows[name].mask(rows[name].isna(), sizes.astype(float).to_numpy())
     rows["deck_area_m2"] = rows["deck_area_m2"].fillna((rows["length_m"] * rows["width_m"]).round(2))
     rows.loc[(rows[position].fillna(0) == 0).any(axis=1), position] = np.nan
     if extra := {name: reading.titles[name] for name in cells if name not in KNOWN}:
@@ -114,21 +144,27 @@ def _read_facts(reading: Reading, cells: pd.DataFrame, mark: str) -> None:
         rows["custom"] = [values.as_json(custom) for custom in fields]
 
 
-def _read_facts_year(reading: Reading, cells: pd.Series, options: Options) -> None:
+def _metric(mark: str, factor: float, most: float, text: str) -> float:
+    if not 0 <= (size := round(values.number(text, mark) * factor, 2)) <= most:
+        raise ValueError(f"is not between 0 and {most / factor:.0f}")
+    return size or np.nan
+
+
+def read_facts_year(
+    reading: Reading, cells: pd.DataFrame, column: str, options: Options, otherwise: str
+) -> None:
     """An export gives each inspection the facts of the file that reported it, of its own year."""
-    dates, causes = values.parse_dates(cells[reading.rows.index])
+    dates, causes = values.parse_dates(cells.loc[reading.rows.index, column])
     years = pd.to_numeric(dates.str[:4])
     valid = years.between(EARLIEST_INSPECTION, date.today().year + 1)
-    reading.note(
-        "facts_year", causes.mask(years.notna() & ~valid, "It is out of range."), "The row's year was used."
-    )
+    reading.note(column, causes.mask(years.notna() & ~valid, "It is out of range."), otherwise)
     reading.rows["year"] = years.where(valid, reading.rows["year"]).astype(int)
     reading.year = options.year or int(max([reading.year, *reading.rows["year"]]))
 
 
-def _drop_repeats(reading: Reading) -> None:
+def drop_repeats(reading: Reading, when: list[str]) -> None:
     """An exact repeat is skipped. Two rows that rate one inspection differently cannot both be right."""
-    key = ["agency", "number", "date"]
+    key = ["agency", "number", *when]
     reading.skip(reading.rows.duplicated([*key, *COMPONENTS, *FACT_COLUMNS]))
     for name in COMPONENTS:
         rows = (
@@ -146,3 +182,13 @@ def _drop_repeats(reading: Reading) -> None:
             + "."
         )
         reading.reject(name, because(rows[name] != first[name], cause))
+
+
+def drop_twins(reading: Reading, key: list[str], stated: list[str]) -> None:
+    """Keep the first of a bridge's rows with one `key`. A later one that states the same is only skipped."""
+    key = ["agency", "number", *key]
+    reading.skip(reading.rows.duplicated([*key, *stated]))
+    rows = reading.rows
+    first = rows.index.to_series().groupby([rows[name] for name in key]).transform("first")
+    cause = "Line " + first.astype(str) + " has other values for the same bridge."
+    reading.reject("bridge_id", because(first != rows.index, cause))
