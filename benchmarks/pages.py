@@ -86,7 +86,8 @@ def report(found: dict[str, list[tuple[float, bool]]]) -> None:
         seconds, fine = np.array(results).T
         median, p95, most = 1000 * np.quantile(seconds, [0.5, 0.95, 1])
         print(
-            f"{name}: median {median:.0f} ms, p95 {p95:.0f}, most {most:.0f}; {(fine == 0).sum()} errors in {len(fine)}"
+            f"{name}: median {median:.0f} ms, p95 {p95:.0f}, most {most:.0f}; "
+            f"{(fine == 0).sum()} errors in {len(fine)}"
         )
 
 
@@ -132,9 +133,7 @@ def crowd() -> None:
         each.result()
     report(found)
     stored = set(Work.objects.live().filter(name__startswith=prefix).values_list("name", flat=True))
-    print(
-        f"{len(set(acknowledged) - stored)} of {len(acknowledged)} acknowledged writes lost; forecasts: {states}"
-    )
+    print(f"{len(set(acknowledged) - stored)} of {len(acknowledged)} saves lost; forecasts: {states}")
 
 
 if __name__ == "__main__":

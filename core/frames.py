@@ -17,9 +17,10 @@ from core.tables.values import as_json, map_distinct
 
 BATCH = 2000
 """Rows a transaction: few enough that other writers never wait long, on SQLite either."""
+INSERTED = 5000
 FEW = 3
 """A few children may each have millions of their own, as a run's plans do. Many do not."""
-PAUSE_EVERY = 1.5
+PAUSE_EVERY = 3
 _next_pause = 0.0
 
 
@@ -37,11 +38,11 @@ def insert_frame(model: type[models.Model], frame: pd.DataFrame, **constants: An
     """Insert rows in short transactions. Columns are field names; nullable fields may be left out."""
     frame = frame.assign(**constants)
     fields = [_field(model, name) for name in frame]
-    for start in range(0, len(frame), 2 * BATCH):
-        part = frame.iloc[start : start + 2 * BATCH]
-        insert_rows(
-            model, fields, list(zip(*(_stored(field, part[field.name]) for field in fields), strict=True))
-        )
+    for start in range(0, len(frame), INSERTED):
+        part = frame.iloc[start : start + INSERTED]
+        columns = [_stored(field, part[field.name]) for field in fields]
+        insert_rows(model, fields, list(zip(*columns, strict=True)))
+        _let_others_write()
 
 
 def insert_rows(model: type[models.Model], fields: list[Any], rows: list[Any]) -> None:
@@ -176,4 +177,6 @@ def _stored(field: Any, values: pd.Series) -> list[Any]:
         values = values.astype("boolean")
     elif isinstance(field.target_field if field.is_relation else field, models.IntegerField):
         values = values.astype("Int64")
+    elif isinstance(field, models.CharField | models.TextField | models.BinaryField):
+        return values.tolist()
     return values.to_numpy(dtype=object, na_value=None).tolist()

@@ -12,7 +12,7 @@ from django.http import FileResponse
 
 from core.errors import Refused
 from core.tables.writing import EXCEL_ROWS, write_csv, write_excel, write_workbook
-from inspections.exports import element_xml, geojson, tables
+from inspections.exports import element_xml, fhwa, geojson, tables
 from inspections.models import Profile
 
 Writer = Callable[[QuerySet[Any], IO[bytes]], int]

@@ -1,5 +1,6 @@
 """The `spankeep` entry point."""
 
+import gc
 import os
 import sys
 from importlib.metadata import version
@@ -47,6 +48,7 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "spankeep.settings"
     # NumPy's matrices here are small: its threads would only fight the workers for the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # Or else a large import keeps searching its millions of rows for cycles.
     try:
         import spankeep.settings  # noqa: F401  Django would hide a settings error behind "Unknown command".
 

@@ -8,6 +8,7 @@ from core.tables.reading import Layout, Table
 from inspections.formats import table as inspections
 from inspections.formats.reading import Options, Reading
 from inspections.formats.spellings import OTHER_TABLES, respell
+from inspections.formats.table import US_UNITS
 
 EXPECTS = "a table of bridges, with bridge_id and facts such as name or year_built"
 DATE_WORDS = {"date", "inspected", "inspection", "insp", "survey", "surveyed"}
@@ -21,11 +22,11 @@ def _matches(keys: list[str]) -> bool:
         return False
     unknown = present - {*inspections.KNOWN, ""}
     if "year" in present:
-        return not unknown and not present.isdisjoint(FACTS)
+        return not unknown and not present.isdisjoint([*FACTS, *US_UNITS])
     words = {word for name in unknown for word in name.split("_")}
     inspected = words & DATE_WORDS and words & RATING_WORDS
     return "facts_year" in present or not (
-        present.isdisjoint(FACTS) or inspected or unknown & OTHER_TABLES - {"work"}
+        present.isdisjoint([*FACTS, *US_UNITS]) or inspected or unknown & OTHER_TABLES - {"work"}
     )
 
 

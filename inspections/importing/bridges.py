@@ -66,8 +66,11 @@ def of_agencies(batch: Batch, agencies: list[str]) -> QuerySet[Any]:
 def add_facts(batch: Batch, bridges: QuerySet[Any], rows: pd.DataFrame) -> None:
     """Rows without facts still say that their bridge exists."""
     facts = rows.assign(**{name: blank for name, blank in NOTHING.items() if name not in rows})
-    facts = facts.sort_values("date", kind="stable")
-    facts = facts.drop_duplicates(["bridge", "year", "source_year", "federal", *FACT_COLUMNS], keep="last")
+    if facts.duplicated(["bridge", "year"]).any():
+        facts = facts.sort_values("date", kind="stable")
+        facts = facts.drop_duplicates(
+            ["bridge", "year", "source_year", "federal", *FACT_COLUMNS], keep="last"
+        )
     add(batch, BridgeYear, bridges, facts, ["bridge", "year", "source_year"], ["federal", *FACT_COLUMNS])
 
 
@@ -88,4 +91,5 @@ def add(
         prevailing = read_frame(stored.order_by("id"), [*key, *values]).drop_duplicates(key, keep="last")
         latest = rows.drop_duplicates(key, keep="last")
         batch.changed = not fingerprints(latest[[*key, *values]]).isin(fingerprints(prevailing)).all()
-    insert_frame(model, rows[[*key, *values, *(origin or [])]], added_in=batch.revision.pk)
+    rows = rows[[*key, *values, *(origin or [])]].sort_values("bridge", kind="stable")  # As the indexes run.
+    insert_frame(model, rows, added_in=batch.revision.pk)

@@ -54,17 +54,16 @@ def run(context: Context) -> dict[str, Any]:
         if context.params.get("dry_run"):
             return result
         if result["changed"]:
-            batch.on_landing.append(partial(_remember, context, batch, uploads[0].source, result))
+            url = context.job.get_absolute_url()  # Its first use is slow, and must not hold up the landing.
+            batch.on_landing.append(partial(_remember, context, batch, uploads[0].source, result, url))
         return land(context, batch, result)
 
 
-def _remember(context: Context, batch: Batch, first: Source, result: dict[str, Any]) -> None:
+def _remember(context: Context, batch: Batch, first: Source, result: dict[str, Any], url: str) -> None:
     Source.objects.filter(pk=first.pk).update(inverse=batch.inverse)
     counts = {name.replace("_", " ").capitalize(): count for name, count in batch.counts.items() if count}
     names = ", ".join(file["name"] for file in result["files"])
-    changes.record(
-        context.job.created_by, "imported", "file", names, url=context.job.get_absolute_url(), after=counts
-    )
+    changes.record(context.job.created_by, "imported", "file", names, url=url, after=counts)
 
 
 def _options(params: dict[str, Any]) -> Options:

@@ -59,22 +59,25 @@ class Matcher:
 
     def _restore_zeros(self, readings: list[Reading]) -> None:
         """A spreadsheet turns 0071 into 71. A table in which any number keeps its zeros escaped that."""
-        listed = {(agency, number) for number, same in self.known.items() for agency in same}
+        listed: list[Iterator[tuple[Any, ...]]] = [
+            ((agency, number) for number, same in self.known.items() for agency in same)
+        ]
         stripped = []
         for reading in readings:
             numbers = reading.rows["number"]
-            if numbers.str.fullmatch(r"0\d+").any():
-                listed |= set(zip(reading.rows["agency"].tolist(), numbers.tolist(), strict=True))
+            if any(number[0] == "0" and number[1:].isdecimal() for number in numbers.tolist()):
+                listed.append(_rows(reading.rows[["agency", "number"]]))
             else:
                 stripped.append(reading)
         spellings: dict[str, set[tuple[str, str]]] = defaultdict(set)
-        for agency, number in listed if stripped else ():
+        for agency, number in chain(*listed) if stripped else ():
             if number.isdecimal():
                 spellings[number.lstrip("0")].add((agency, number))
         for reading in stripped:
-            rows = reading.rows[reading.rows["number"].isin(spellings) & ~reading.rows.index.duplicated()]
+            rows = reading.rows[["agency", "number"]]
+            rows = rows[rows["number"].isin(spellings) & ~rows.index.duplicated()]
             causes, restored = pd.Series("", rows.index, dtype=str), {}
-            for line, agency, number in rows[["agency", "number"]].itertuples():
+            for line, agency, number in rows.itertuples():
                 fit = sorted(
                     {padded for its, padded in spellings[number] if "" in (agency, its) or agency == its}
                 )
@@ -104,7 +107,7 @@ class Matcher:
         adopted: dict[str, list[int | None]] = defaultdict(list)
         for agency, number, scale, only in _rows(named.assign(alone=alone)):
             same = self.known[number]
-            if only and list(same) == [""] and same[""][1] == scale:
+            if same and only and list(same) == [""] and same[""][1] == scale:
                 same[agency] = same.pop("")
                 adopted[agency].append(same[agency][0])
             same.setdefault(agency, (None, scale))
@@ -151,7 +154,7 @@ class Matcher:
             if key is None
         ]
         revision = self.batch.revision
-        frame = pd.DataFrame(sorted(new), columns=["agency", "number", "scale"])
+        frame = pd.DataFrame(sorted(new), columns=["agency", "number", "scale"], dtype=object)
         try:
             insert_frame(Bridge, frame, added_in=revision.pk, simulated=self.batch.simulated)
         except IntegrityError as error:
