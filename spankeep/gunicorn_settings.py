@@ -4,4 +4,7 @@ from spankeep.settings import LOGGING
 
 threads = 4
 graceful_timeout = 20
-logconfig_dict = LOGGING
+control_socket_disable = True
+logconfig_dict = LOGGING | {
+    "loggers": LOGGING["loggers"] | {"gunicorn.error": {"level": "INFO", "handlers": [], "propagate": True}}
+}

@@ -153,6 +153,7 @@ if REDIS_URL:  # A busy worker may hold a message. After the silence, Redis give
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_DEFAULT_QUEUE = "short"
 CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # No task is acknowledged late.
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
@@ -236,7 +237,7 @@ CONTENT_SECURITY_POLICY = {
 }
 
 _json_logs = env.str("SPANKEEP_LOG_FORMAT", "").lower() == "json"
-LOGGING = {
+LOGGING: dict[str, Any] = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {

@@ -1,6 +1,6 @@
 """An ensemble of time-delay networks: training on a panel, in either direction of time, and prediction."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import torch
@@ -101,6 +101,12 @@ class Ensemble:
     scaler: Scaler
     weights: dict[str, NDArray]
     trained_years: int
+
+    def first(self, members: int) -> "Ensemble":
+        return replace(
+            self,
+            weights={name: each if name == "pull" else each[:members] for name, each in self.weights.items()},
+        )
 
     def predict(self, inputs: NDArray, component: NDArray, state: NDArray, steps: int) -> NDArray[np.float32]:
         """Chances [series, step, state], averaged over the members, from unscaled inputs."""

@@ -19,6 +19,8 @@ from forecasting.engine.panel import WIDTH, Panel, notch
 from forecasting.engine.storage import stored
 
 DRIVER_YEARS = 10
+LARGE_NETWORK, LARGE_NETWORK_MEMBERS = 30_000, 2
+"""Drivers cost more than the forecast itself, so for more bridges than this they use only some members."""
 MOST_PEERS = 30_000
 MOST_GENERATED = 30_000
 SHORT = 3
@@ -86,6 +88,8 @@ class Tdnn:
         network = self.network
         if network is None or not len(records):
             return {}
+        if len(panel.inventory.keys) > LARGE_NETWORK:
+            network = network.first(LARGE_NETWORK_MEMBERS)
         panel, records = panel.around(records)
         inputs = Inputs.of(panel, records, self.vocabulary, self.level)
         typical = self.typical[_peer_group(panel, records)]

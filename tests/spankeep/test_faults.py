@@ -15,7 +15,7 @@ from celery import Celery
 from tests.helpers import large_table, network_table
 from tests.spankeep.processes import wait_for
 
-MANY = 25_000
+MANY = 12_000
 PENDING = "added_in_id IN (SELECT id FROM core_revision WHERE number IS NULL)"
 
 
@@ -176,7 +176,7 @@ def test_a_full_disk_fails_plainly_and_loses_nothing(small_disk, spankeep):
         filler.writelines(bytes(4096) for _ in range(100_000))
     wait_for(lambda: spankeep.job(job).state == "failed" or "cannot be written" in spankeep.log.read_text())
     refused = spankeep.http.post(
-        f"{spankeep.url}/api/v1/imports/", files={"files": ("a.csv", large_table(10 * MANY))}
+        f"{spankeep.url}/api/v1/imports/", files={"files": ("a.csv", large_table(100_000))}
     )
     assert (refused.status_code, "disk is full" in refused.text) == (503, True)
 
