@@ -1,5 +1,6 @@
 from django.core.exceptions import ValidationError
 from django.db import models
+from django.db.models.functions import Coalesce
 from django.urls import reverse
 
 from assets.facts import MAX_ID, MAX_TEXT
@@ -62,9 +63,12 @@ class Bridge(Versioned):
 
     class Meta:
         constraints = [
+            # Not a partial index, so that lists can be sorted by it.
             models.UniqueConstraint(
-                fields=["number", "agency", "simulated"],
-                condition=models.Q(replaced_in=None),
+                "number",
+                "agency",
+                "simulated",
+                Coalesce("replaced_in", 0, output_field=models.BigIntegerField()),
                 name="one_bridge_per_id",
             )
         ]

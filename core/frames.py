@@ -110,6 +110,14 @@ def delete_gradually(row: models.Model) -> None:
     type(row)._base_manager.filter(pk=row.pk).delete()
 
 
+def update_statistics() -> None:
+    """After many new rows. PostgreSQL does this by itself, but not before the next query needs it."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("PRAGMA analysis_limit=1000")
+        cursor.execute("ANALYZE")
+
+
 def _is_parent(relation: Any) -> int:
     """How many models depend on a relation's own. Those that none depend on go first."""
     return sum(

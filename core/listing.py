@@ -3,6 +3,7 @@
 from typing import Any
 
 import django_tables2 as tables
+from django.core.paginator import Paginator
 from django.db.models import F, QuerySet
 from django.http import HttpRequest
 
@@ -22,10 +23,12 @@ class Column(tables.Column):
         return queryset.order_by(*terms, "pk"), True
 
 
-def configured(request: HttpRequest, table: tables.Table) -> tables.Table:
-    """Sorted and paged as the address says, but never with more rows a page."""
+def configured(request: HttpRequest, table: tables.Table, count: int | None = None) -> tables.Table:
+    """Sorted and paged as the address says, but never with more rows a page. `count` saves counting them."""
     if sort := request.GET.get("sort"):
         table.order_by = [sort]
-    table.paginate(per_page=PAGE_SIZE)
+    table.paginator = Paginator(table.rows, PAGE_SIZE)
+    if count is not None:
+        table.paginator.count = count
     table.page = table.paginator.get_page(request.GET.get("page"))
     return table

@@ -5,21 +5,19 @@ the inspection is due from its start, and overdue only after its end.
 """
 
 import calendar
-import hashlib
 from datetime import date
 from typing import Any
 
-from django.core.cache import cache
 from django.db.models import Case, Count, Exists, F, IntegerField, OuterRef, Q, Subquery, Value, When
 from django.db.models.functions import Cast, Coalesce, Greatest, Least, NullIf, Substr
 
 from assets.codes import SCOUR_CRITICAL
 from assets.models import all_scales
-from core.access import limit_of, visible
-from core.models import Revision
+from core.access import visible
 from core.templatetags.display import period
 from fieldwork.models import FieldInspection, Kind, State
 from inspections.models import Inspection, Profile
+from inspections.remembering import remembered
 
 USUAL_MONTHS, CRITICAL_MONTHS, SOON_MONTHS = 24, 12, 3
 MONTH = 32
@@ -85,16 +83,17 @@ def conditions(today: date) -> dict[str, Q]:
     }
 
 
-def counts(user: Any, profiles: Any = None, query: str = "") -> dict[str, int]:
-    """The size of each group among the user's bridges, or among `profiles`, which `query` chose."""
+def counts(user: Any, profiles: Any = None) -> dict[str, int]:
+    """The size of each group among the user's bridges, or among `profiles`."""
     today = date.today()
 
+    profiles = visible(Profile, user) if profiles is None else profiles
+
     def count() -> dict[str, int]:
-        rows = with_due(visible(Profile, user) if profiles is None else profiles)
+        rows = with_due(profiles)
         return rows.aggregate(**{name: Count("pk", filter=each) for name, each in conditions(today).items()})
 
-    key = hashlib.sha256(repr([Revision.stamp(), today, limit_of(user), query]).encode()).hexdigest()
-    return cache.get_or_set(f"due-{key}", count, 3600) or {}
+    return remembered(f"due {today}", profiles, count)
 
 
 def as_date(count: int) -> date:

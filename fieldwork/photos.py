@@ -9,7 +9,6 @@ from uuid import uuid4
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
-from PIL import Image, ImageOps
 
 from core import changes
 from core.errors import Refused
@@ -63,6 +62,8 @@ def _present(record: FieldInspection, key: str, digest: str) -> Photo | None:
 
 
 def _resized(data: bytes) -> dict[str, bytes]:
+    from PIL import Image, ImageOps  # Here, so that commands start sooner.
+
     try:
         with Image.open(io.BytesIO(data), formats=FORMATS) as opened:
             if opened.width * opened.height > MAX_PIXELS:

@@ -1,9 +1,7 @@
 """Forecast figures beside lists of bridges."""
 
-import hashlib
 from typing import Any
 
-from django.core.cache import cache
 from django.db.models import OuterRef, QuerySet, Subquery
 
 from core.access import limit_of, visible
@@ -12,8 +10,10 @@ from forecasting.loading import stored_outlooks
 from forecasting.models import BridgeForecast, Run
 from forecasting.network import NetworkTotals, bridge_shares, in_years
 from inspections.models import Profile
+from inspections.remembering import remembered
 
 BRIDGES_AT_ONCE = 2000
+RISKIEST = 5000
 
 
 def latest_forecast(user: Any) -> Run | None:
@@ -28,9 +28,11 @@ def network_totals(run: Run, user: Any) -> dict[str, Any]:
     """The run's `network`. For a limited user, its two outlooks added up over their own bridges."""
     if not limit_of(user):
         return run.network
-    keys = list(visible(Profile, user).order_by("bridge").values_list("bridge", flat=True))
-    digest = hashlib.sha256(repr((run.pk, run.finished_at, keys)).encode()).hexdigest()
-    return cache.get_or_set(f"outlooks-{digest}", lambda: _added_up(run, keys), None) or {}
+    profiles = visible(Profile, user)
+    keys = profiles.order_by("bridge").values_list("bridge", flat=True)
+    return remembered(
+        f"outlooks {run.pk} {run.finished_at}", profiles, lambda: _added_up(run, list(keys)), 24 * 3600
+    )
 
 
 def _added_up(run: Run, keys: list[int]) -> dict[str, Any]:
@@ -60,3 +62,17 @@ def with_forecast(profiles: QuerySet[Any], run: Run | None) -> QuerySet[Any]:
     return profiles.annotate(
         **{name: Subquery(own.values(name)) for name in ("poor_chance", "poor_year", "change")}
     )
+
+
+def riskiest(profiles: QuerySet[Any], run: Run | None, count: int) -> QuerySet[Any]:
+    """Fewer profiles to sort, if possible, among which are the `count` that are likeliest to be poor."""
+    forecasts = BridgeForecast.objects.filter(run=run.pk if run else 0)
+    for most in RISKIEST, 10 * RISKIEST:
+        if not (
+            least := forecasts.order_by("-poor_chance").values_list("poor_chance", flat=True)[most : most + 1]
+        ):
+            break
+        some = profiles.filter(bridge__in=forecasts.filter(poor_chance__gte=least[0]).values("bridge"))
+        if some.order_by()[count - 1 : count].exists():
+            return some
+    return profiles

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 
 from assets.facts import FACT_COLUMNS, carry_forward, corrected
 from assets.models import BridgeYear, Correction, all_scales, merges
-from core.frames import read_frame, replace_rows
+from core.frames import batches_of, read_frame, replace_rows
 from core.models import Revision
 from core.progress import Progress, silent
 from inspections import differences, reconcile
@@ -128,3 +128,11 @@ def _latest_facts(bridges: QuerySet[Any], identity: pd.DataFrame, revision: Revi
     carries, crosses = latest["carries"], latest["crosses"]
     described = (carries + " over " + crosses).where((carries != "") & (crosses != ""), carries + crosses)
     return latest.assign(title=latest["name"].where(latest["name"] != "", described))
+
+
+def mark_outdated(**which: Any) -> None:
+    """After a revision has landed. Nothing is wrong until then, but each year's profiles slow the lists."""
+    for rows in batches_of(
+        Profile.objects.filter(outdated=False, replaced_in__in=Revision.landed(), **which)
+    ):
+        rows.update(outdated=True)

@@ -19,7 +19,7 @@ from core import changes
 from core.access import limit_of, visible
 from core.errors import Conflict, Refused
 from core.models import Revision
-from inspections.deriving import derive, reported
+from inspections.deriving import derive, mark_outdated, reported
 from inspections.elements.catalogue import STATES, UNKNOWN
 from inspections.elements.checks import faults
 from inspections.formats.columns import parse_ratings
@@ -46,6 +46,7 @@ def editing(*bridges: Bridge) -> Iterator[Revision]:
         yield revision
         derive(revision, Bridge.objects.filter(pk__in=revision.edited or []))
         revision.land()
+        mark_outdated(bridge__in=revision.edited)
 
 
 def profile_of(bridge: Bridge) -> Profile:

@@ -1,21 +1,19 @@
 """The filter of the bridge list. Exports, plans and funding pots choose their bridges with it too."""
 
-import hashlib
-from collections.abc import Callable
 from typing import Any
 
 import django_filters
+import pandas as pd
 from django import forms
-from django.core.cache import cache
-from django.core.exceptions import EmptyResultSet
 from django.db.models import Q, QuerySet
 from django.http import QueryDict
 
 from assets.codes import code_of, words
+from assets.models import Bridge
 from assets.states import region_code
 from core.errors import Refused
-from core.models import Revision
 from inspections.models import CONDITIONS
+from inspections.remembering import remembered
 
 LISTED = {
     "agency": "bridge__agency",
@@ -25,25 +23,17 @@ YES_NO = [("yes", "Yes"), ("no", "No")]
 MAX_SEARCH_WORDS = 10
 
 
-def remembered(name: str, profiles: QuerySet[Any], compute: Callable[[], Any]) -> Any:
-    """What `compute` finds of these profiles, cached until the store or the query changes."""
-    try:
-        query = repr(profiles.order_by().values("pk").query.sql_with_params())
-    except EmptyResultSet:
-        query = ""
-    key = f"{name}-{Revision.stamp()}-{hashlib.sha256(query.encode()).hexdigest()}"
-    return cache.get_or_set(key, compute, None)
-
-
 def choices_in_use(profiles: QuerySet[Any]) -> dict[str, list[tuple[str, str]]]:
     """For each listed filter, the values that these bridges have, with their words."""
 
     def collect() -> dict[str, list[tuple[str, str]]]:
-        found = {}
-        for name, field in LISTED.items():
-            codes = profiles.order_by().exclude(**{field: ""}).values_list(field, flat=True).distinct()
-            found[name] = sorted(((code, words(name, code)) for code in codes), key=lambda choice: choice[1])
-        return found
+        in_use = pd.DataFrame(
+            profiles.order_by().values_list(*LISTED.values()).distinct(), columns=list(LISTED)
+        )
+        choices = {
+            name: [(code, words(name, code)) for code in in_use[name].unique() if code] for name in LISTED
+        }
+        return {name: sorted(each, key=lambda choice: choice[1]) for name, each in choices.items()}
 
     return remembered("choices", profiles, collect)
 
@@ -80,8 +70,13 @@ class BridgeFilter(django_filters.FilterSet):
     @staticmethod
     def search(rows: QuerySet[Any], name: str, text: str) -> QuerySet[Any]:
         for word in text.split()[:MAX_SEARCH_WORDS]:
-            fields = "bridge__number", "title", "carries", "crosses", "location"
-            rows = rows.filter(Q(*((f"{field}__icontains", word) for field in fields), _connector=Q.OR))
+            fields = "title", "location"
+            found = Q(*((f"{field}__icontains", word) for field in fields), _connector=Q.OR)
+            # Without a name, the title is made of the road and the crossing.
+            found |= ~Q(name="") & (Q(carries__icontains=word) | Q(crosses__icontains=word))
+            rows = rows.filter(
+                found | Q(bridge__in=Bridge.objects.filter(number__icontains=word).values("pk"))
+            )
         return rows
 
     @staticmethod

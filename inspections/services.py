@@ -35,12 +35,18 @@ def keep_file(file: File, name: str) -> dict[str, str]:
 
 def summary(profiles: QuerySet[Any]) -> dict[str, Any]:
     """The latest observed condition of the bridges in service, by count and by deck area."""
-    groups = profiles.filter(year_retired=None).values("condition")
-    by_class = {row["condition"]: row for row in groups.annotate(count=Count("*"), area=Sum("deck_area_m2"))}
+    groups = profiles.order_by().values("condition", "year_retired")
+    rows = list(
+        groups.annotate(count=Count("*"), area=Sum("deck_area_m2", default=0), seen=Sum("inspections"))
+    )
+    by_class = {row["condition"]: row for row in rows if row["year_retired"] is None}
     count = {name: by_class.get(name, {}).get("count", 0) for name in (*CLASSES, "")}
-    area = {name: by_class.get(name, {}).get("area") or 0.0 for name in CLASSES}
+    area = {name: by_class.get(name, {}).get("area", 0.0) for name in CLASSES}
     rated_area = sum(area.values())
-    totals = profiles.aggregate(inspections=Sum("inspections", default=0), retired=Count("year_retired"))
+    totals = {
+        "inspections": sum(row["seen"] for row in rows),
+        "retired": sum(row["count"] for row in rows if row["year_retired"] is not None),
+    }
     return {
         "bridges": sum(count.values()),
         **totals,

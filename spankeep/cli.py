@@ -62,3 +62,4 @@ def main() -> None:
         sys.exit(f"Error: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
+    gc.freeze()  # Nothing is gained by sorting through the objects of a process that ends.

@@ -50,7 +50,6 @@ INSTALLED_APPS = [
     "bootstrap",
     "django_bootstrap5",
     "django_filters",
-    "django_tables2",
     "drf_spectacular",
     "drf_spectacular_sidecar",
     "fontawesome",
@@ -85,6 +84,8 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "portal.context.site",
             ],
+            # As an app, django-tables2 would make every command import the PostgreSQL driver.
+            "libraries": {"django_tables2": "django_tables2.templatetags.django_tables2"},
             "builtins": [
                 "core.templatetags.display",
                 "django.contrib.humanize.templatetags.humanize",
@@ -132,6 +133,14 @@ if _files := env.str("SPANKEEP_FILES", ""):
         STORAGES["default"] = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": _bucket}
     else:
         raise ImproperlyConfigured("Files on S3 need an extra: install spankeep[production].")
+CACHES = {
+    "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+    "figures": {
+        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+        "LOCATION": HOME / "cache",
+        "OPTIONS": {"MAX_ENTRIES": 2000},
+    },
+}
 FILE_UPLOAD_PERMISSIONS = 0o600
 
 # Browser libraries are served straight from the packages that carry them, so nothing is collected.

@@ -7,7 +7,6 @@ from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from django.apps import apps
-from django.core.cache import cache
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.management.color import no_style
@@ -103,7 +102,6 @@ def _replace(source: ZipFile, manifest: dict[str, Any], progress: Progress) -> N
                 default_storage.save(name, File(file))
     for name in set(files_in()) - files:
         default_storage.delete(name)
-    cache.clear()
 
 
 def _empty_schema(migrations: list[tuple[str, str]]) -> list[Any]:

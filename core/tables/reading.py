@@ -12,7 +12,6 @@ from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
-from bs4 import UnicodeDammit
 
 from core.errors import Refused
 from core.tables import archives
@@ -103,6 +102,8 @@ def place(member: str, sheet: str) -> str:
 
 
 def decode(raw: bytes) -> str:
+    from bs4 import UnicodeDammit  # Here, so that commands which read no file start sooner.
+
     text = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
     return text.rstrip("\x1a").replace("\xa0", " ")
 

@@ -41,7 +41,7 @@ def _listing(request: HttpRequest) -> tuple[BridgeFilter, str, Any]:
 
 def page(request: HttpRequest) -> HttpResponse:
     found, show, rows = _listing(request)
-    counts = due.counts(request.user, found.qs, found.query())
+    counts = due.counts(request.user, found.qs)
     paginator = Paginator(rows.select_related("bridge"), PAGE_SIZE)
     paginator.count = counts[show]
     shown = paginator.get_page(request.GET.get("page"))

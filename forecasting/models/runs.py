@@ -156,6 +156,12 @@ class BridgeForecast(BridgeResult):
         null=True, help_text="When poor is first likelier than not, with no work."
     )
 
+    class Meta(BridgeResult.Meta):
+        indexes = [
+            models.Index(fields=["run", "bridge"]),
+            models.Index(fields=["run", "poor_chance", "bridge"]),
+        ]
+
 
 class Surprise(BridgeResult):
     """A new rating that lay outside the 90% band of the previous forecast."""

@@ -9,11 +9,11 @@ from typing import Any
 from django.db import transaction
 
 from assets.models import Bridge, is_simulated
-from core.frames import delete_gradually
+from core.frames import delete_gradually, update_statistics
 from core.jobs import Context
 from core.models import Revision
 from core.progress import Progress, stage
-from inspections.deriving import Derived, derive
+from inspections.deriving import Derived, derive, mark_outdated
 from inspections.formats.reading import Reading
 from inspections.models import Source
 from inspections.services import remove_demo
@@ -84,7 +84,13 @@ def land(context: Context, batch: Batch, result: dict[str, Any]) -> dict[str, An
         if edited := {key for keys in since for key in keys or []}:
             derive(batch.revision, Bridge.objects.filter(pk__in=edited))
         batch.revision.land()
+        transaction.on_commit(_tidy, robust=True)
     return context.finish(result)
+
+
+def _tidy() -> None:
+    mark_outdated()
+    update_statistics()
 
 
 def _discard_pending(**which: int) -> None:

@@ -118,11 +118,7 @@ def _read_file(
         source = Source.objects.create(
             job=context.job,
             revision=batch.revision,
-            name=(
-                f"{file['name']}, {sheet}"
-                if len(tables) > 1 or (sheet and not is_workbook(raw))
-                else file["name"]
-            )[:300],
+            name=_name(file["name"], sheet, raw, len(tables))[:300],
             file=file["path"],
             digest=hashlib.sha256(repr(read_as).encode()).hexdigest(),
             format=reading.format,
@@ -145,6 +141,12 @@ def _read_file(
             _save_remarks(uploads[-1])
             _require_rows(source.name, reading)
     return uploads
+
+
+def _name(file: str, place: str, raw: bytes, tables: int) -> str:
+    if is_workbook(raw):
+        return f"{file}, sheet {place}" if tables > 1 else file
+    return f"{file}, {place}" if place else file
 
 
 def _require_rows(name: str, reading: Reading) -> None:

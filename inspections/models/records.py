@@ -1,9 +1,12 @@
+from typing import Self
+
 from django.conf import settings
 from django.db import models
 
 from assets.facts import MAX_TEXT
 from assets.models import Bridge, Facts
-from core.models import Added, Versioned
+from core.models import Added, Revision, Versioned
+from core.models.revision import RevisedQuerySet
 from inspections.models.imports import Source
 
 CONDITIONS = [("good", "Good"), ("fair", "Fair"), ("poor", "Poor")]
@@ -46,11 +49,19 @@ class Inspection(Versioned, Ratings):
     condition = models.CharField(max_length=4, choices=CONDITIONS, blank=True)
 
 
+class ProfileQuerySet(RevisedQuerySet):
+    def live(self, at: Revision | None = None) -> Self:
+        return super().live(at) if at else super().live().filter(outdated=False)
+
+
 class Profile(Versioned, Facts):
     """A bridge as last known: its latest facts and ratings. Lists and summaries read this table alone."""
 
     bridge = models.ForeignKey(Bridge, models.CASCADE, related_name="+")
     title = models.CharField(max_length=2 * MAX_TEXT + 10, blank=True)
+    outdated = models.BooleanField(
+        db_default=False, help_text="Set once it has been replaced, so that lists skip it."
+    )
     inspections = models.PositiveIntegerField()
     inspected = models.CharField(max_length=10, blank=True)
     deck = models.FloatField(null=True)
@@ -60,6 +71,26 @@ class Profile(Versioned, Facts):
     overall = models.FloatField(null=True)
     lowest = models.FloatField(null=True)
     condition = models.CharField(max_length=4, choices=CONDITIONS, blank=True)
+
+    objects = ProfileQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=[
+                    "bridge",
+                    "condition",
+                    "year_retired",
+                    "deck_area_m2",
+                    "inspections",
+                    "added_in",
+                    "replaced_in",
+                    "outdated",
+                ],
+                condition=models.Q(outdated=False),
+                name="current_profiles",
+            )
+        ]
 
     def __str__(self) -> str:
         return self.title or self.bridge.number

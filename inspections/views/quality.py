@@ -3,7 +3,6 @@
 from typing import Any
 
 import pandas as pd
-from django.core.cache import cache
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -11,14 +10,14 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import render
 
 from assets.models import all_scales, is_simulated
-from core.access import limit_of, visible
+from core.access import visible
 from core.downloads import download
 from core.frames import read_frame
-from core.models import Revision
 from core.views import PAGE_SIZE
 from inspections import quality
 from inspections.models import Inspection, Profile, Work
 from inspections.reconcile import RATINGS
+from inspections.remembering import remembered
 
 CHECKS = {
     "jumps": ("Jumps", "Ratings that rose by two NBI points or more, with no recorded work."),
@@ -57,11 +56,8 @@ def _findings(profiles: QuerySet[Any]) -> dict[str, pd.DataFrame]:
 
 
 def page(request: HttpRequest) -> HttpResponseBase:
-    key = f"quality-{hash(repr(limit_of(request.user)))}"
-    stamp, found = cache.get(key, (None, None))
-    if stamp != (now := Revision.stamp()):
-        found = _findings(visible(Profile, request.user))
-        cache.set(key, (now, found), 24 * 3600)
+    profiles = visible(Profile, request.user)
+    found = remembered("quality", profiles, lambda: _findings(profiles))
     check = request.GET.get("check", "")
     check = check if check in CHECKS else next((name for name in CHECKS if len(found[name])), "jumps")
     if "format" in request.GET:

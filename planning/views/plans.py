@@ -6,7 +6,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.db.models import OuterRef, Subquery
-from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
+from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
@@ -111,7 +111,7 @@ def plan_page(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "planning/plan.html", frame(request, plan) | context)
 
 
-def map_points(request: HttpRequest, pk: int) -> JsonResponse:
+def map_points(request: HttpRequest, pk: int) -> HttpResponse:
     plan = find_excerpt(request, pk)
     classes = visible(BridgePlan, request.user).filter(plan=plan, bridge=OuterRef("bridge")).values("classes")
     covered = visible(Profile, request.user).annotate(classes=Subquery(classes)).exclude(classes=None)

@@ -5,6 +5,7 @@ from typing import Any
 import django_tables2 as tables
 import pandas as pd
 from django import forms
+from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -21,13 +22,16 @@ from core.errors import Refused
 from core.listing import FIGURE, Column, configured
 from core.middleware import back
 from core.templatetags import display
-from forecasting.listing import latest_forecast, with_forecast
+from core.views import PAGE_SIZE, keys
+from forecasting.listing import latest_forecast, riskiest, with_forecast
 from forecasting.models import Run
 from inspections.filters import LISTED, BridgeFilter
 from inspections.models import Profile, SavedFilter
+from inspections.remembering import remembered
 from planning.listing import chosen_plan, with_next_project
 
 MAX_SAVED = 50
+FEW = 5000
 
 
 class FilterName(forms.Form):
@@ -79,18 +83,31 @@ class BridgeTable(tables.Table):
         return f"{record.work_name}, {record.work_year}"
 
 
-def _listing(request: HttpRequest) -> tuple[BridgeFilter, BridgeTable, Run | None]:
-    run = latest_forecast(request.user)
-    found = BridgeFilter(request.GET, visible(Profile, request.user))
-    rows = with_next_project(with_forecast(found.qs, run), chosen_plan(request))
-    table = BridgeTable(rows.select_related("bridge").order_by("bridge__number", "pk"))
+def _table(request: HttpRequest, profiles: QuerySet[Any], run: Run | None) -> BridgeTable:
+    rows = with_next_project(with_forecast(profiles, run), chosen_plan(request))
+    table = BridgeTable(rows.select_related("bridge").order_by("bridge__number", "bridge"))
     if run:
         table.columns["risk"].column.verbose_name = f"Poor in {run.risk_year}"
-    return found, configured(request, table), run
+    return table
+
+
+def _narrowed(request: HttpRequest, found: BridgeFilter, run: Run | None) -> tuple[QuerySet[Any], int]:
+    """The number of bridges that match, and as few of them as it takes to fill the page that is asked for."""
+    rows = found.qs
+    if request.GET.get("q"):  # Searching reads every bridge, so do it once.
+        some = list(rows.order_by().values_list("pk", flat=True)[: FEW + 1])
+        if len(some) <= FEW:
+            return Profile.objects.filter(pk__in=some), len(some)
+    count = remembered("count", rows, rows.count) if not request.GET.get("q") else rows.count()
+    if request.GET.get("sort") == "-risk":
+        rows = riskiest(rows, run, min(PAGE_SIZE * max([1, *keys(request.GET, "page")]), count) or 1)
+    return rows, count
 
 
 def page(request: HttpRequest) -> HttpResponse:
-    found, table, _ = _listing(request)
+    run, found = latest_forecast(request.user), BridgeFilter(request.GET, visible(Profile, request.user))
+    rows, count = _narrowed(request, found, run)
+    table = configured(request, _table(request, rows, run), count)
     menus = [found.form[name] for name in ("condition", *LISTED)]
     menus = [menu for menu in menus if len(list(menu.field.choices)) > 1]
     context = {"filter": found, "table": table, "menus": menus, "saved": _saved(request)}
@@ -122,7 +139,9 @@ def delete_filter(request: HttpRequest, pk: int) -> HttpResponse:
 
 def export(request: HttpRequest) -> FileResponse:
     """The list as it is filtered and sorted, with every fact. With no date, it is no inspections table."""
-    _, table, run = _listing(request)
+    run = latest_forecast(request.user)
+    table = _table(request, BridgeFilter(request.GET, visible(Profile, request.user)).qs, run)
+    table.order_by = request.GET.getlist("sort")[:1]
     names = {"bridge__number": "bridge_id", "bridge__agency": "agency"}
     names |= {name: name for name in ("condition", "lowest", "inspected", *COMPONENTS, *FACTS)}
     names |= {

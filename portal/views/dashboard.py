@@ -1,15 +1,19 @@
 """The network dashboard."""
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from assets.scale import CLASSES
 from core.access import limit_of, visible
 from core.views import activity
 from forecasting.listing import latest_forecast, network_totals, with_forecast
+from forecasting.models import Run
 from inspections import limits, maps, trend
-from inspections.filters import remembered
 from inspections.models import Profile
+from inspections.remembering import remembered
 from inspections.services import summary
 from planning.listing import chosen_plan, with_next_project
 from planning.models import Plan
@@ -26,7 +30,8 @@ def page(request: HttpRequest) -> HttpResponse:
     if not profiles.exists():
         return render(request, "portal/welcome.html", context)
 
-    totals, recorded = remembered("network", profiles, lambda: (summary(profiles), trend.recorded(profiles)))
+    totals = remembered("totals", profiles, lambda: summary(profiles))
+    recorded = remembered("past", profiles, lambda: trend.recorded(profiles), lag_seconds=24 * 3600)
     run, plan = latest_forecast(request.user), chosen_plan(request)
     # A plan for some of the bridges cannot be drawn beside the past of them all.
     whole = plan if plan and not plan.is_excerpt and plan.result["bridges"] == totals["bridges"] else None
@@ -36,8 +41,6 @@ def page(request: HttpRequest) -> HttpResponse:
     measures["count"] = "By count"
     futures = {"plan": "With the plan"} if whole else {}
     futures |= {"no_work": "No work", "upkeep": "Usual upkeep"} if run else {"upkeep": ""}
-    at_risk = with_forecast(profiles.filter(year_retired=None).exclude(condition="poor"), run)
-    at_risk = at_risk.exclude(poor_chance=None).select_related("bridge").order_by("-poor_chance", "pk")
     context |= {
         "totals": totals,
         "classes": [
@@ -58,10 +61,25 @@ def page(request: HttpRequest) -> HttpResponse:
         "measures": measures,
         "futures": futures,
         "charts": [network_charts(recorded, network, whole, measure) for measure in measures],
-        "at_risk": with_next_project(at_risk, plan)[:AT_RISK_SHOWN] if run else [],
+        "at_risk": with_next_project(_at_risk(profiles, run), plan) if run else [],
     }
     return render(request, "portal/dashboard.html", context)
 
 
-def map_points(request: HttpRequest) -> JsonResponse:
+def _at_risk(profiles: QuerySet[Any], run: Run) -> QuerySet[Any]:
+    sound = profiles.filter(year_retired=None).exclude(condition="poor")
+
+    def rank() -> list[int]:
+        rows = with_forecast(sound, run).exclude(poor_chance=None).order_by("-poor_chance", "bridge")
+        return list(rows.values_list("bridge", flat=True)[:AT_RISK_SHOWN])
+
+    keys = remembered(f"at risk {run.pk} {run.finished_at}", sound, rank)
+    return (
+        with_forecast(sound.filter(bridge__in=keys), run)
+        .select_related("bridge")
+        .order_by("-poor_chance", "bridge")
+    )
+
+
+def map_points(request: HttpRequest) -> HttpResponse:
     return maps.points(request, visible(Profile, request.user).filter(year_retired=None))

@@ -1,6 +1,8 @@
 import io
 import re
+import threading
 import zipfile
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
@@ -12,13 +14,16 @@ from playwright.sync_api import sync_playwright
 
 from assets.models import Bridge
 from core import jobs
+from core import listing as core_listing
 from core.models import Job
+from forecasting import listing
 from forecasting.models import Run, Schedule
-from inspections import editing, maps
+from inspections import editing, maps, remembering
 from inspections.models import Profile
 from planning.models import Plan
+from portal.views import bridge_list
 from tests.addresses import ADDRESSES
-from tests.helpers import fhwa_file, work_off
+from tests.helpers import THIS_YEAR, fhwa_file, work_off
 from tests.spankeep.processes import program
 from tests.world import MARKUP
 
@@ -194,3 +199,40 @@ def test_guessing_passwords_locks_the_account_for_a_while(client, db):
         client.post("/login/", {"username": "admin", "password": "guess"}).status_code for _ in range(10)
     ]
     assert codes == [200] * 9 + [429]
+
+
+def test_a_large_network_answers_from_earlier_figures_while_it_works_out_new_ones(
+    network, staff, monkeypatch
+):
+    def poor():
+        return staff.get("/").context["totals"]["poor"]
+
+    before, started = poor(), []
+    monkeypatch.setattr(remembering, "LARGE", 10)
+    monkeypatch.setattr(remembering, "REST", 0)
+    monkeypatch.setattr(remembering, "_working", threading.Lock())
+    monkeypatch.setattr(remembering, "connection", Mock())
+    monkeypatch.setattr(threading, "Thread", lambda target, daemon: started.append(target) or Mock())
+    editing.record_inspection(
+        Bridge.objects.get(number="B000"),
+        str(THIS_YEAR),
+        {"deck": 9, "superstructure": 9, "substructure": 9},
+        staff.user,
+    )
+    assert (poor(), len(started)) == (before, 1)
+    started[0]()
+    assert poor() == before - 1
+
+
+def test_shortcuts_for_long_lists_give_the_same_pages(network, staff, monkeypatch):
+    def listed():
+        queries = "sort=-risk", "sort=-risk&owner=02", "sort=-risk&page=3", "q=bridge+1&sort=-risk", "q=b03"
+        tables = [staff.get(f"/bridges/?{query}").context["table"] for query in queries]
+        return [(each.paginator.count, [row.record.pk for row in each.page.object_list]) for each in tables]
+
+    for module in core_listing, bridge_list:
+        monkeypatch.setattr(module, "PAGE_SIZE", 4)
+    plain = listed()
+    monkeypatch.setattr(listing, "RISKIEST", 3)
+    monkeypatch.setattr(bridge_list, "FEW", 2)
+    assert listed() == plain

@@ -103,7 +103,9 @@ def test_messages_may_be_lost_or_repeated_and_schedulers_doubled(site, servers):
     slow.send_signal(signal.SIGCONT)
     assert (site.ended(job).state, site.job(job).attempts) == ("done", 2)
     assert site.count("core_job", "kind = 'forecast'") == site.count("forecasting_run") == 1
-    assert site.count("forecasting_bridgeforecast") == 40
+    assert site.sql("SELECT count(*) FROM forecasting_bridgeforecast") == site.sql(
+        "SELECT bridges FROM forecasting_fit"
+    )
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
