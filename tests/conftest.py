@@ -1,3 +1,5 @@
+import gc
+import os
 from pathlib import Path
 
 import pytest
@@ -65,3 +67,13 @@ def login(db, django_user_model):
 @pytest.fixture
 def world(run):
     return build(run)
+
+
+def pytest_collection_modifyitems(items):
+    """On another database, run only the tests that use it."""
+    if os.environ.get("SPANKEEP_TEST_DATABASE_URL"):
+        items[:] = [
+            each for each in items if "db" in each.fixturenames or each.get_closest_marker("django_db")
+        ]
+    gc.freeze()  # With torch loaded, every collection would otherwise search a million objects.
+    gc.set_threshold(100_000)
