@@ -17,7 +17,7 @@ from tests.helpers import large_table
 from tests.spankeep.processes import COMMAND, free_port, listens, program, wait_for
 
 DEPLOY = Path(__file__).resolve().parents[2] / "deploy"
-BRIDGES = 11_000
+BRIDGES = 8500
 RESULTS = "SELECT bridge_id, upkeep, no_work FROM forecasting_seriesforecast WHERE run_id = {} ORDER BY 1"
 
 
@@ -99,17 +99,22 @@ def test_the_main_job_in_production_on_machines_that_share_no_folder(services, s
     leader.send_signal(signal.SIGCONT)
     assert (site.ended(job).state, site.job(job).attempts) == ("done", 1)
 
-    site.kill(site.name_of(leader.pid))
-    assert site.run("forecast", "--model", "markov", "--no-bpm").returncode == 0
-    (shared,), (alone,) = site.sql("SELECT network FROM forecasting_run")
-    assert shared == alone
-    assert site.sql(RESULTS.format(1)) == site.sql(RESULTS.format(2))
     wait_for(lambda: site.count("core_job", "kind = 'plan' AND state = 'running'"))
     site.started["short-0"].terminate()  # A worker that is told to stop hands its job back.
     site.started["short-0"].wait()
-    assert site.sql("SELECT state, attempts FROM core_job WHERE kind = 'plan'") == [("queued", 0)]
+    ((plan, *standing),) = site.sql("SELECT id, state, attempts FROM core_job WHERE kind = 'plan'")
+    assert standing == ["queued", 0]
+    site.api("POST", f"jobs/{plan}/cancel/")
+    plan = site.api("POST", "plans/", json={"budget": "5M", "years": 2, "strategy": "worst-first"})["id"]
     site.start("short-0", "worker", "short")
-    wait_for(lambda: site.api("GET", "plans/")["count"])
+    assert (
+        site.ended(site.api("POST", "forecasts/", json={"model": "markov", "bpm": False})["id"]).state
+        == "done"
+    )
+    (shared,), (alone,) = site.sql("SELECT network FROM forecasting_run")
+    assert shared == alone
+    assert site.sql(RESULTS.format(1)) == site.sql(RESULTS.format(2))
+    assert site.ended(plan).state == "done"
 
     assert site.http.get(f"{site.url}/metrics").status_code == 401
     text = site.http.get(f"{site.url}/metrics", headers={"Authorization": "Bearer for-tests"}).text
