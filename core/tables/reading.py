@@ -15,6 +15,7 @@ import pandas as pd
 
 from core.errors import Refused
 from core.tables import archives
+from core.tables.regular import regular_cells
 from core.tables.values import map_distinct
 from core.tables.workbooks import is_workbook, sheets
 
@@ -142,7 +143,9 @@ def _tables(raw: bytes, layouts: list[Layout], mappings: Sequence[Mapping]) -> I
         if header := _header(body := _split(lines, separator), layouts, mappings):
             if header.layout.apostrophes and _has_apostrophes(lines[header.line :], separator):
                 body = _split_apostrophes(lines, separator, header.line)
-            yield _table(header, body, "", separator)
+                yield _table(header, body, "", separator)
+            else:
+                yield _regular_table(header, lines, separator) or _table(header, body, "", separator)
             return
 
 
@@ -205,6 +208,23 @@ def _table(header: _Header, rows: Iterator[Row], sheet: str, separator: str) -> 
     _, layout, titles, keys = header
     kept = _titles(titles, keys, layout)
     return Table(layout, sheet, separator, kept, *_body(rows, list(map(key, titles)), keys, layout), titles)
+
+
+def _regular_table(header: _Header, lines: list[str], separator: str) -> Table | None:
+    """The same as `_table` gives, if there is no row for it to leave out or report."""
+    line, layout, titles, keys = header
+    kept = _titles(titles, keys, layout)
+    places = [keys.index(name) for name in kept]
+    if not keys[-1] or '"' in lines[line - 1]:
+        return None
+    if (raw := regular_cells(lines[line:], separator, len(keys), places)) is None:
+        return None
+    cells = pd.DataFrame({keys[place]: tidy(raw.pop(place)) for place in places}, copy=False)
+    if {"", key(titles[places[0]])} & set(map(key, cells.iloc[:, 0].unique().tolist())):
+        return None
+    return Table(
+        layout, "", separator, kept, cells.set_axis(cells.index.to_numpy() + line + 1), header=titles
+    )
 
 
 def _titles(header: list[str], keys: list[str], layout: Layout) -> dict[str, str]:

@@ -1,4 +1,5 @@
 import io
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
 from core.errors import Refused
-from core.tables import reading
+from core.tables import reading, regular
 from core.tables.reading import Layout, read_tables
 from core.tables.writing import write_csv, write_excel
 
@@ -93,3 +94,18 @@ def test_limits_are_refused(monkeypatch):
     monkeypatch.setattr(reading, "MAX_ROWS", 2)
     with pytest.raises(Refused, match="limit of 2 lines"):
         read_tables(CLEAN.encode(), LAYOUTS)
+
+
+@given(
+    st.lists(
+        st.lists(st.text(" a1='\"é\ufeff\t#\\", max_size=3), min_size=3, max_size=3), min_size=1, max_size=4
+    )
+)
+def test_the_quick_way_for_large_files_gives_the_same_table(rows):
+    raw = "".join(",".join(row) + "\r\n" for row in [["title"], ["a", "b", "c"], *rows]).encode()
+    layouts = [Layout("", lambda keys: "c" in keys, only={"a", "c"})]
+    (careful,) = read_tables(raw, layouts)
+    with patch.object(regular, "LEAST_LINES", 0):
+        (quick,) = read_tables(raw, layouts)
+    pd.testing.assert_frame_equal(quick.cells, careful.cells)
+    assert quick.broken == careful.broken
