@@ -39,6 +39,7 @@ class User:
         self.random, self.bridges, self.http.trust_env = random.Random(number), bridges, False
         self.http.cookies[settings.SESSION_COOKIE_NAME] = client.cookies[settings.SESSION_COOKIE_NAME].value
         self.http.cookies[settings.CSRF_COOKIE_NAME] = self.http.headers["X-CSRFToken"] = "a" * 32
+        self.edits = bool(number % 2)
         self.http.headers["Connection"] = "close"
 
     def addresses(self) -> dict[str, str]:
@@ -60,8 +61,10 @@ class User:
         return time.perf_counter() - start, response.status_code == (302 if method == "POST" else 200)
 
     def save(self, name: str) -> tuple[float, bool]:
-        """Through the form that records work."""
-        bridge = self.random.choice(self.bridges)[0]
+        """Through the form that records work, or the API that edits a bridge, in turn."""
+        bridge, self.edits = self.random.choice(self.bridges)[0], not self.edits
+        if self.edits:
+            return self.timed("PATCH", f"/api/v1/bridges/{bridge}/", json={"name": name})
         return self.timed("POST", f"/bridges/{bridge}/work/", data={"date": "2001", "name": name})
 
 
@@ -96,13 +99,14 @@ def times() -> None:
     with portal(1) as (user,):
         for index in range(ROUNDS):
             if index % 5 == 4:
-                found["save"].append(user.save("Benchmark"))
+                found["save"].append(user.save(f"Benchmark {index}"))
             for name, address in user.addresses().items():
                 found[name].append(user.timed("GET", address))
     report(found)
 
 
 def crowd() -> None:
+    from assets.models import Correction
     from core import broker, jobs
     from core.models import Job
     from inspections.models import Work
@@ -132,7 +136,8 @@ def crowd() -> None:
     for each in browsing:
         each.result()
     report(found)
-    stored = set(Work.objects.live().filter(name__startswith=prefix).values_list("name", flat=True))
+    stored = set(Correction.objects.live().filter(fact="name").values_list("value", flat=True))
+    stored |= set(Work.objects.live().filter(name__startswith=prefix).values_list("name", flat=True))
     print(f"{len(set(acknowledged) - stored)} of {len(acknowledged)} saves lost; forecasts: {states}")
 
 

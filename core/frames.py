@@ -6,14 +6,15 @@ and JSON are strings with '' for unknown.
 
 import json
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from django.db import connection, models, transaction
 
 from core.models import Revision, Versioned
-from core.tables.values import as_json, map_distinct
+from core.tables.values import as_json
 
 BATCH = 2000
 """Rows a transaction: few enough that other writers never wait long, on SQLite either."""
@@ -28,14 +29,18 @@ def read_frame(rows: models.QuerySet[Any], columns: Sequence[str]) -> pd.DataFra
     """It goes below the QuerySet, whose conversion of each row costs more than reading it."""
     compiler = rows.values_list(*columns).query.get_compiler(connection=connection)
     blocks: Any = compiler.execute_sql(chunked_fetch=True, chunk_size=10 * BATCH)
-    parts = [_typed(rows.model, pd.DataFrame(block, columns=columns, dtype=object)) for block in blocks]
+    parts = [
+        _typed(rows.model, dict(zip(columns, zip(*block, strict=True), strict=True))) for block in blocks
+    ]
     if len(parts) > 1:
         return pd.concat(parts, ignore_index=True)
-    return parts[0] if parts else _typed(rows.model, pd.DataFrame([], columns=columns, dtype=object))
+    return parts[0] if parts else _typed(rows.model, dict.fromkeys(columns, ()))
 
 
 def insert_frame(model: type[models.Model], frame: pd.DataFrame, **constants: Any) -> None:
     """Insert rows in short transactions. Columns are field names; nullable fields may be left out."""
+    if frame.empty:
+        return
     frame = frame.assign(**constants)
     fields = [_field(model, name) for name in frame]
     for start in range(0, len(frame), INSERTED):
@@ -63,11 +68,12 @@ def replace_rows(model: type[Versioned], old: pd.DataFrame, new: pd.DataFrame, r
 
     Returns whether anything did.
     """
-    new = _typed(model, new)
+    new = _typed(model, dict(new.items()), new.index)
     if old.empty:
         insert_frame(model, new, added_in=revision.pk)
         return not new.empty
-    was, now = fingerprints(old[new.columns]), fingerprints(new)
+    identify = fingerprints if len(old) + len(new) > 100 else _spelled
+    was, now = identify(old[new.columns]), identify(new)
     gone = old.loc[~was.isin(now) | was.duplicated(), "id"].tolist()
     retire_rows(model, gone, revision)
     added = new[~now.isin(was)]
@@ -140,6 +146,11 @@ def fingerprints(frame: pd.DataFrame) -> pd.Series:
     return pd.util.hash_pandas_object(frame.astype(numbers), index=False)
 
 
+def _spelled(frame: pd.DataFrame) -> pd.Series:
+    """Like `fingerprints` of frames of one type, but quicker for a few rows."""
+    return pd.Series(list(map(repr, frame.to_numpy(object).tolist())), frame.index, object)
+
+
 def _field(model: type[models.Model], name: str) -> Any:
     *path, last = name.split("__")
     for step in path:
@@ -147,30 +158,34 @@ def _field(model: type[models.Model], name: str) -> Any:
     return model._meta.get_field(last)
 
 
-def _typed(model: type[models.Model], frame: pd.DataFrame) -> pd.DataFrame:
-    columns = {}
-    for name, values in frame.items():
+def _typed(
+    model: type[models.Model], columns: Mapping[str, Any], index: pd.Index | None = None
+) -> pd.DataFrame:
+    """Columns may be of any kind of sequence."""
+    typed = {}
+    for name, values in columns.items():
         field = _field(model, name)
         if isinstance(field, models.JSONField):
-            columns[name] = map_distinct(values.fillna(""), _one_spelling)
+            typed[name] = _text(values, _one_spelling)
         elif isinstance(field, models.CharField | models.TextField | models.DateField):
-            columns[name] = values if values.dtype == "str" and not values.hasnans else _text(values)
+            typed[name] = _text(values, str)
         elif isinstance(field, models.BinaryField):
-            columns[name] = values
+            typed[name] = np.fromiter(values, object, len(values))
         elif isinstance(field, models.FloatField) or field.null:
-            columns[name] = values.astype(float)
+            typed[name] = np.asarray(values, float)
         else:
-            columns[name] = values.astype(bool if isinstance(field, models.BooleanField) else "int64")
-    return pd.DataFrame(columns, index=frame.index)
+            typed[name] = np.asarray(values, bool if isinstance(field, models.BooleanField) else np.int64)
+    return pd.DataFrame(typed, index, copy=False)
 
 
 def _one_spelling(text: str) -> str:
     return text and as_json(json.loads(text))
 
 
-def _text(values: pd.Series) -> pd.Series:
+def _text(values: Any, spell: Callable[[Any], str]) -> Any:
     """Equal cells share one string, which keeps a large frame small."""
-    return map_distinct(values.fillna(""), str)
+    codes, distinct = pd.factorize(np.asarray(values, object))
+    return pd.array([*map(spell, distinct.tolist()), ""], "str").take(codes)  # What is missing has code -1.
 
 
 def _stored(field: Any, values: pd.Series) -> list[Any]:

@@ -67,8 +67,12 @@ def yearly_facts(bridges: QuerySet[Any], at: Revision | None) -> pd.DataFrame:
     return corrected(carry_forward(_facts(bridges, at)), corrections(bridges, at))
 
 
-def derive(revision: Revision, scope: QuerySet[Any], progress: Progress = silent) -> Derived:
-    """`scope` is a query for Bridges, live or not: those that are not lose their derived rows."""
+def derive(revision: Revision, scope: QuerySet[Any], progress: Progress | None = None) -> Derived:
+    """`scope` is a query for Bridges, live or not: those that are not lose their derived rows.
+
+    A job, which gives its `progress`, also gets the counts and the preview.
+    """
+    counted, progress = bool(progress), progress or silent
     bridges = scope.live(revision)  # type: ignore[attr-defined]
     identity = read_frame(bridges, ["id", "agency", "number", "scale__name"]).set_index("id")
     progress(0, "Reconciling inspections")
@@ -86,9 +90,7 @@ def derive(revision: Revision, scope: QuerySet[Any], progress: Progress = silent
 
     progress(0.2, "Storing inspections")
     old_inspections = replace(Inspection, inspections.join(condition))
-    elements = _read(ElementReport, bridges, revision, ["added_in", "source", *ELEMENT_COLUMNS[1:-1]])
-    elements = reconcile.elements(elements.assign(origin=elements["source"].fillna(-elements["added_in"])))
-    if more := len(elements) - len(replace(Element, elements[ELEMENT_COLUMNS])):
+    if more := _elements(revision, scope, bridges, found):
         found.counts["elements_created"] = more
 
     progress(0.5, "Storing bridges")
@@ -98,6 +100,8 @@ def derive(revision: Revision, scope: QuerySet[Any], progress: Progress = silent
     profiles["inspections"] = inspections["bridge"].value_counts().reindex(profiles.index, fill_value=0)
     old_profiles = replace(Profile, profiles.reset_index()).drop_duplicates("bridge").set_index("bridge")
 
+    if not counted:
+        return found
     for counts, lines in (
         differences.of_bridges(old_profiles, profiles),
         differences.of_inspections(old_inspections, inspections),
@@ -105,6 +109,18 @@ def derive(revision: Revision, scope: QuerySet[Any], progress: Progress = silent
         found.counts.update(counts)
         found.preview += [line | {"number": identity["number"][line["bridge"]]} for line in lines]
     return found
+
+
+def _elements(revision: Revision, scope: QuerySet[Any], bridges: QuerySet[Any], found: Derived) -> int:
+    """Returns how many more there are."""
+    stored = Element.objects.live(revision).filter(bridge__in=scope)
+    if not (stored.exists() or reported(ElementReport, bridges, revision)[0].exists()):
+        return 0
+    reports = _read(ElementReport, bridges, revision, ["added_in", "source", *ELEMENT_COLUMNS[1:-1]])
+    new = reconcile.elements(reports.assign(origin=reports["source"].fillna(-reports["added_in"])))
+    old = read_frame(stored, ["id", *ELEMENT_COLUMNS])
+    found.changed |= replace_rows(Element, old, new[ELEMENT_COLUMNS], revision)
+    return len(new) - len(old)
 
 
 def _latest_facts(bridges: QuerySet[Any], identity: pd.DataFrame, revision: Revision) -> pd.DataFrame:

@@ -35,8 +35,8 @@ NO_ELEMENTS = dict.fromkeys([*ELEMENT_KEY, *STATES], 0)
 
 
 @contextmanager
-def editing(*bridges: Bridge) -> Iterator[Revision]:
-    """A revision that lands, with the bridges derived again, if the block raises nothing."""
+def editing(*bridges: Bridge, derived: bool = True) -> Iterator[Revision]:
+    """A revision that lands, if the block raises nothing. Work is all that nothing is `derived` from."""
     keys = [bridge.pk for bridge in bridges]
     with transaction.atomic():
         Revision.lock()
@@ -44,7 +44,8 @@ def editing(*bridges: Bridge) -> Iterator[Revision]:
             raise Refused("This bridge has been merged into another, or removed.")
         revision = Revision.objects.create(edited=keys)
         yield revision
-        derive(revision, Bridge.objects.filter(pk__in=revision.edited or []))
+        if derived:
+            derive(revision, Bridge.objects.filter(pk__in=revision.edited or []))
         revision.land()
         mark_outdated(bridge__in=revision.edited)
 
@@ -172,6 +173,8 @@ def checked_ratings(bridge: Bridge, ratings: Mapping[str, Any]) -> dict[str, str
 
 def checked_elements(elements: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
     """Rows of ELEMENT_KEY and cs1 to cs4, in which what is left out is 0. Raises Refused."""
+    if not elements:
+        return pd.DataFrame(columns=[*ELEMENT_KEY, *STATES])
     rows = pd.DataFrame(list(elements), columns=[*ELEMENT_KEY, *STATES]).astype(float).fillna(0)
     rows, kinds = rows.astype(dict.fromkeys(ELEMENT_KEY, "int64")), ElementKind.catalogue()
     causes = faults(rows, [], [number for number, kind in kinds.items() if kind.protective])
@@ -287,7 +290,7 @@ def save_work(
     bridge: Bridge, values: Mapping[str, Any] | None, by: Any, old: Work | None = None
 ) -> Work | None:
     """Add work to the history, put it in the place of `old`, or with no `values` remove `old`."""
-    with editing(bridge) as revision:
+    with editing(bridge, derived=False) as revision:
         if old and not Work.objects.live().filter(pk=old.pk).update(replaced_in=revision):
             raise Conflict("Someone else has changed or removed this work meanwhile.")
         new = values and Work.objects.create(added_in=revision, bridge=bridge, recorded_by=str(by), **values)

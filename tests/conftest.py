@@ -9,6 +9,7 @@ from hypothesis import settings as hypothesis_settings
 
 from core.models import Access, Role
 from tests.helpers import Commands, network_table
+from tests.snapshots import snapshot
 from tests.world import build
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -35,8 +36,7 @@ def run(db, settings, tmp_path):
 @pytest.fixture
 def network(run):
     """Forty made-up bridges with a forecast."""
-    run.load(network_table())
-    run("forecast", "--model", "markov", "--no-bpm")
+    snapshot("network", lambda: (run.load(network_table()), run("forecast", "--model", "markov", "--no-bpm")))
     return run
 
 
@@ -66,7 +66,7 @@ def login(db, django_user_model):
 
 @pytest.fixture
 def world(run):
-    return build(run)
+    return snapshot("world", lambda: build(run))
 
 
 def pytest_collection_modifyitems(items):

@@ -73,11 +73,13 @@ def test_every_address_is_in_the_table():
 
 
 def test_every_address_lets_in_those_whom_the_table_names(world, enter):
-    wrong = []
+    wrong, status = [], 0
     for who in sorted(ANYONE, key=str):
         client = enter(*who)
         for name, address in ADDRESSES.items():
             for method, allowed in ("get", address.get), ("post", address.post or address.get):
+                if method == "post" and who in allowed and not address.post and status != 405:
+                    continue  # It would only draw the same page again.
                 with undone(client):
                     response = getattr(client, method)(address.url(name, world.inside))
                 status = response.status_code
