@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 
 SCRATCH = "scratch"
@@ -41,3 +42,8 @@ def files_in(folder: str = "") -> list[str]:
     prefix = f"{folder}/" if folder else ""
     below = [prefix + name for name in folders if prefix + name != SCRATCH]
     return [*(prefix + name for name in files), *(name for each in below for name in files_in(each))]
+
+
+def put(name: str, content: File) -> None:
+    """Store a file under this very name, in one step, in the place of any that has it."""
+    default_storage._save(name, content)  # type: ignore[attr-defined]

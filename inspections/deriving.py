@@ -24,6 +24,7 @@ ELEMENT_COLUMNS = [*reconcile.ELEMENT, "environment", "defect", *STATES, "source
 class Derived:
     reports: pd.DataFrame
     """As `reconcile.ranked` gives them."""
+    removed: pd.DataFrame
     changed: bool = False
     counts: Counter[str] = field(default_factory=Counter)
     preview: list[dict[str, Any]] = field(default_factory=list)
@@ -42,7 +43,7 @@ def _read(model: Any, bridges: QuerySet[Any], at: Revision | None, columns: list
     """The `reported` rows under the keys of `bridges`, those that prevail last."""
     rows, into = reported(model, bridges, at)
     found = read_frame(rows, ["id", "bridge", "source_year", *columns])
-    found["own"] = ~found["bridge"].isin(into)
+    found["own"], found["filed_under"] = ~found["bridge"].isin(into), found["bridge"]
     found["bridge"] = found["bridge"].where(found["own"], found["bridge"].map(into)).astype("int64")
     return found.sort_values(["source_year", "own", "id"], ignore_index=True)
 
@@ -78,7 +79,8 @@ def derive(revision: Revision, scope: QuerySet[Any], progress: Progress | None =
     progress(0, "Reconciling inspections")
     profiles = _latest_facts(bridges, identity, revision)
     reports = _read(Report, bridges, revision, ["date", "source", "line", *RATINGS]).fillna({"source": 0})
-    found = Derived(reconcile.ranked(reports.astype({"source": "int64"})))
+    reports, removed = reconcile.without_removed(reports.astype({"source": "int64"}))
+    found = Derived(reconcile.ranked(reports), removed)
     inspections = reconcile.inspections(found.reports)
     standing = reconcile.standing(inspections, profiles[["year_built", "year_rebuilt"]].max(axis=1))
     condition = reconcile.lowest(standing, inspections["bridge"].map(identity["scale__name"]), all_scales())

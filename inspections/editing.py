@@ -65,7 +65,7 @@ def facts_of(profile: Profile) -> dict[str, Any]:
 def add_bridge(agency: str, number: str, scale: RatingScale, facts: Mapping[str, Any], by: Any) -> Bridge:
     if is_simulated():
         raise Refused("Remove the simulated network first: it never mixes with real bridges.")
-    agency, number, year = region_code(agency.strip()), number.strip(), date.today().year
+    agency, number = region_code(agency.strip()), number.strip()
     with editing() as revision:
         agency = (
             Bridge.objects.live().filter(agency__iexact=agency).values_list("agency", flat=True).first()
@@ -81,9 +81,7 @@ def add_bridge(agency: str, number: str, scale: RatingScale, facts: Mapping[str,
         except IntegrityError as error:
             raise taken from error
         revision.edited = [bridge.pk]
-        BridgeYear.objects.create(
-            added_in=revision, bridge=bridge, year=year, source_year=year, federal=False
-        )
+        note_existence(revision, bridge)
         given = {name: value for name, value in facts.items() if value not in (None, "")}
         _correct(revision, bridge, {}, given, by, "added")
     _stays_visible(bridge, by)
@@ -108,6 +106,12 @@ def edit_bridge(
         with editing(bridge) as revision:
             _correct(revision, bridge, stored, facts, by, "changed")
         _stays_visible(bridge, by)
+
+
+def note_existence(revision: Revision, bridge: Bridge) -> None:
+    """Every bridge needs a year of facts, if only a blank one."""
+    year = date.today().year
+    BridgeYear.objects.create(added_in=revision, bridge=bridge, year=year, source_year=year, federal=False)
 
 
 def _correct(
@@ -218,13 +222,18 @@ def record_inspection(
             if ratings_on(bridge, day):
                 raise Refused(f"The bridge has an inspection of {day} already.")
             if not day.startswith(moved_from):
-                _report(revision, bridge, moved_from, REMOVED)
+                _remove(revision, bridge, moved_from)
             if stored:
                 _report_elements(revision, bridge, moved_from, [NO_ELEMENTS])
                 rows = pd.DataFrame(stored) if rows.empty else rows
         if rated:
             cleared = {name: CLEARED for name, value in (before or {}).items() if value and not after[name]}
-            _report(revision, bridge, day, after | cleared)
+            own = (
+                after
+                if moved_from not in ("", day)
+                else {name: after[name] for name in RATINGS if name in ratings}
+            )
+            _report(revision, bridge, day, own | cleared)
         _report_elements(revision, bridge, day, rows.to_dict("records"))
     if rated and not ratings_on(bridge, day):
         raise Refused(
@@ -247,13 +256,19 @@ def remove_inspection(bridge: Bridge, day: str, by: Any) -> None:
     with editing(bridge) as revision:
         if not (before := ratings_on(bridge, day)):
             raise Refused(f"The bridge has no inspection of {day}.")
-        _report(revision, bridge, day, REMOVED)
+        _remove(revision, bridge, day)
         if _elements_on(bridge, day):
             _report_elements(revision, bridge, day, [NO_ELEMENTS])
         subject, url = f"{bridge}, {day}", bridge.get_absolute_url()
         changes.record(
             by, "removed", "inspection", subject, bridge=bridge.pk, url=url, before=_titled(before)
         )
+
+
+def _remove(revision: Revision, bridge: Bridge, day: str) -> None:
+    formers = [former for former, into in merges().items() if into == bridge.pk]
+    for each in bridge, *Bridge.objects.filter(pk__in=formers):
+        _report(revision, each, day, REMOVED)
 
 
 def _report(revision: Revision, bridge: Bridge, day: str, ratings: dict[str, str]) -> None:

@@ -4,12 +4,12 @@ from typing import Any
 
 from django.db import transaction
 
-from assets.models import Bridge, Merge
+from assets.models import Bridge, BridgeYear, Merge
 from core import changes
 from core.errors import Refused
 from core.models import Job
 from inspections import attachments
-from inspections.editing import editing
+from inspections.editing import editing, note_existence
 
 
 @transaction.atomic
@@ -41,6 +41,8 @@ def separate(merged: Merge, by: Any) -> None:
             raise Refused("These bridges have been separated already.")
         Bridge.objects.filter(pk=former.pk).update(replaced_in=None)
         revision.edited = [former.pk, bridge.pk]
+        if not BridgeYear.objects.live().filter(bridge=former).exists():  # Its import has been undone.
+            note_existence(revision, former)
         for model in attachments.MODELS:
             model._default_manager.filter(pk__in=merged.moved.get(model._meta.label, [])).update(
                 bridge=former

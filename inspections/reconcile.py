@@ -38,10 +38,30 @@ def ranked(reports: pd.DataFrame) -> pd.DataFrame:
     return reports.assign(date=dates).sort_values(["bridge", "date", "source_year", "id"])
 
 
+def without_removed(reports: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The reports that stand, and those of inspections that a person has removed.
+
+    A report whose ratings are all CLEARED removes the earlier ones of its date, and those that describe that
+    date less precisely, under the number (`filed_under`) that it was filed under itself.
+    """
+    void = reports["deck"] == CLEARED
+    void[void] = (reports.loc[void, RATINGS] == CLEARED).all(axis=1)
+    if not void.any():
+        return reports, reports[:0]
+    own = reports[reports["filed_under"].isin(reports["filed_under"][void])]
+    own = own.assign(bridge=own["filed_under"])
+    last = own[void[own.index]].groupby(["bridge", "date"])["id"].max().rename("void")
+    gone = pd.Series(False, reports.index)
+    for rows in own, ranked(own):
+        found = rows.join(last, on=["bridge", "date"])["void"]
+        gone[rows.index[found.notna() & ((rows["source_year"] != BY_PERSON) | (rows["id"] < found))]] = True
+    return reports[~gone & ~void], reports[gone & ~void]
+
+
 def inspections(reports: pd.DataFrame) -> pd.DataFrame:
     """bridge, date and the ratings: one row for each inspection, from `ranked` reports.
 
-    Reports fill each other's blanks. An inspection whose ratings are all CLEARED is none.
+    Reports fill each other's blanks, but not what a person has CLEARED.
     """
     given = reports[RATINGS].mask(reports[RATINGS] == "")
     found = given.groupby([reports["bridge"], reports["date"]]).last().fillna("").replace(CLEARED, "")

@@ -27,7 +27,7 @@ def kinds() -> list[dict[str, Any]]:
 
 
 def store(batch: Batch, uploads: list[Upload]) -> None:
-    """Work that is recorded already, by its bridge, date and name, is left as it is."""
+    """Work that is recorded already, by its bridge, date and name, or that a person has changed, is left."""
     known = {key(kind[name]): kind for kind in kinds() for name in ("name", "code")}
     for reading in (upload.reading for upload in uploads):
         rows = reading.rows
@@ -43,7 +43,12 @@ def store(batch: Batch, uploads: list[Upload]) -> None:
     bridges.add_facts(batch, concerned, rows.drop(columns="name"))
     batch.derive(concerned)
 
-    seen, into, new = set(Work.objects.live().values_list("bridge", "date", "name")), merges(), []
+    recorded = Work.objects.live(), Work.objects.filter(replaced_in__edited__isnull=False)
+    seen, into, new = (
+        {each for some in recorded for each in some.values_list("bridge", "date", "name")},
+        merges(),
+        [],
+    )
     for row in rows.to_dict("records"):
         bridge, effect = into.get(row["bridge"], row["bridge"]), _effect(row, known)
         if (identity := (bridge, row["date"], effect["name"])) not in seen:

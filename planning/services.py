@@ -10,7 +10,7 @@ from django.db.models import Q
 from django.dispatch import receiver
 from django.utils import timezone
 
-from assets.models import Bridge
+from assets.models import Bridge, merges
 from core import changes, jobs
 from core.access import limit_of, narrowed, visible
 from core.errors import Refused
@@ -145,7 +145,9 @@ def mark_done(project: Project, finished: date, cost: float | None, by: Any) -> 
         "date": finished.isoformat(),
         "cost": None if cost is None else round(cost),
     }
-    project.work = save_work(project.bridge, values, by)
+    project.work = save_work(
+        Bridge.objects.get(pk=merges().get(project.bridge_id, project.bridge_id)), values, by
+    )
     project.save(update_fields=["work"])
 
 

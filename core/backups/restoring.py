@@ -23,7 +23,7 @@ from core.jobs import queue
 from core.jobs.claims import is_alive
 from core.models import Change, Job, Revision
 from core.progress import Progress, silent, stage
-from core.storage import files_in
+from core.storage import files_in, put
 
 
 def restore(path: Path, *, overwrite: bool, progress: Progress = silent) -> dict[str, Any]:
@@ -96,12 +96,18 @@ def _replace(source: ZipFile, manifest: dict[str, Any], progress: Progress) -> N
         open_jobs.filter(attended=True).update(state=Job.State.CANCELLED)
         queue.requeue(open_jobs)
         progress(0.9, "Restoring files")
-        for name in sorted(files):
-            default_storage.delete(name)
-            with source.open(archive.FILES + name) as file:
-                default_storage.save(name, File(file))
-    for name in set(files_in()) - files:
+        present = set(files_in())
+        _copy(source, files - present)
+    # Until the database is committed, no file that the earlier data needs may be touched.
+    _copy(source, files & present)
+    for name in present - files if manifest["replaced"] else ():
         default_storage.delete(name)
+
+
+def _copy(source: ZipFile, names: set[str]) -> None:
+    for name in sorted(names):
+        with source.open(archive.FILES + name) as file:
+            put(name, File(file))
 
 
 def _empty_schema(migrations: list[tuple[str, str]]) -> list[Any]:

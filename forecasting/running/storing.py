@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from assets.scale import COMPONENTS
 from core.frames import insert_frame
 from core.jobs.parts import Worker
-from core.storage import files_in
+from core.storage import files_in, put
 from core.tables.values import as_json
 from forecasting.distributions import pack_all
 from forecasting.engine.history import SERIES, History
@@ -36,7 +36,7 @@ def save_models(target: str, trained: Trained) -> None:
         np.savez_compressed(folder / CURVES_FILE, curves=trained.curves)
         for path in filter(Path.is_file, folder.rglob("*")):
             with path.open("rb") as file:
-                default_storage.save(f"{target}/{path.relative_to(folder).as_posix()}", File(file))
+                put(f"{target}/{path.relative_to(folder).as_posix()}", File(file))
 
 
 def load_models(source: str, history: History) -> Trained:

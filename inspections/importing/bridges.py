@@ -33,7 +33,9 @@ def store(batch: Batch, uploads: list[Upload]) -> None:
     batch.progress(0.3, "Storing ratings")
     dated = rows[rows["date"] != ""]
     add(batch, Report, bridges, dated, ["bridge", "date", "source_year"], RATINGS, ["source", "line"])
-    conflicts.log_ratings(batch.derive(bridges).reports, set(rows["source"]))
+    derived, sources = batch.derive(bridges), set(rows["source"].unique().tolist())
+    conflicts.log_ratings(derived.reports, sources)
+    conflicts.log_removed(derived.removed[derived.removed["source"].isin(sources)])
     conflicts.log_facts(batch, rows)
 
 

@@ -31,6 +31,11 @@ def log_ratings(reports: pd.DataFrame, new_sources: set[int]) -> None:
     _save(remarks)
 
 
+def log_removed(reports: pd.DataFrame) -> None:
+    cause = "A person has removed or moved the inspection of {}, so it was left out."
+    _save([(row.source, row.line, "", cause.format(row.date)) for row in reports.itertuples()])
+
+
 def log_facts(batch: Batch, rows: pd.DataFrame) -> None:
     """For each fact that a person has entered, the file's latest value if it is another."""
     into = merges()
@@ -38,6 +43,8 @@ def log_facts(batch: Batch, rows: pd.DataFrame) -> None:
         (into.get(each.bridge_id, each.bridge_id), each.fact): each
         for each in Correction.objects.live(batch.revision).order_by("pk")
     }
+    if not entered:
+        return
     rows = rows.assign(bridge=rows["bridge"].replace(into))
     rows = rows[rows["bridge"].isin({bridge for bridge, _ in entered})].sort_values(["year", "date"])
     latest = {row["bridge"]: row for row in rows.to_dict("records")}

@@ -115,32 +115,36 @@ def _read_file(
             options.date_order,
         )
         read_as += mapping.used(reading, options.mappings)
+        digest = hashlib.sha256(repr(read_as).encode()).hexdigest()
+        repeat = digest in seen
+        seen.add(digest)
         source = Source.objects.create(
             job=context.job,
             revision=batch.revision,
             name=_name(file["name"], sheet, raw, len(tables))[:300],
             file=file["path"],
-            digest=hashlib.sha256(repr(read_as).encode()).hexdigest(),
             format=reading.format,
             year=reading.year,
-            census=reading.census,
-            unread=reading.unread,
+            # A repeat stores nothing, and must not stand for the file once its first import is undone.
+            **{} if repeat else {"digest": digest, "census": reading.census, "unread": reading.unread},
         )
-        if (
-            len(reading.written) > WRITTEN_ROWS
-        ):  # Of a national file, keep little more than its rejected rows.
-            shown = reading.written.index.isin([remark.line for remark in reading.rejected])
-            shown[:WRITTEN_ROWS] = True
-            reading.written = reading.written[shown]
-        uploads.append(Upload(source, reading, repeat=source.digest in seen))
-        if source.digest in seen:
+        _forget_most_cells(reading)
+        uploads.append(Upload(source, reading, repeat))
+        if repeat:
             reading.notes.append(LineRemark(0, "", REPEATED))
-        seen.add(source.digest)
         context.log(f"Read {source.name}: {reading.format}, {reading.total:,} rows.")
         if reading.rows.empty:
             _save_remarks(uploads[-1])
             _require_rows(source.name, reading)
     return uploads
+
+
+def _forget_most_cells(reading: Reading) -> None:
+    """Of a national file, keep little more than its rejected rows."""
+    if len(reading.written) > WRITTEN_ROWS:
+        shown = reading.written.index.isin([remark.line for remark in reading.rejected])
+        shown[:WRITTEN_ROWS] = True
+        reading.written = reading.written[shown]
 
 
 def _name(file: str, place: str, raw: bytes, tables: int) -> str:

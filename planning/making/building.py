@@ -52,8 +52,8 @@ def build(request: Request, run: Run) -> Setup:
     treatments = [each.for_engine() for each in Treatment.objects.all()]
     allowed = limits.within(Profile.objects.live(), request.limit)
     in_service = Profile.objects.live(run.data).filter(year_retired=None)
-    if request.limit:
-        in_service = in_service.filter(bridge__in=allowed.values("bridge"))
+    if request.limit or run.is_stale:  # Bridges may have been retired or merged since the forecast.
+        in_service = in_service.filter(bridge__in=allowed.filter(year_retired=None).values("bridge"))
     scope = filtered(request.scope, in_service, allowed)
     covered, described = scope.qs, list(dict.fromkeys([*limits.in_words(request.limit), *scope.applied()]))
     if request.question == "target" and request.target_measure == "nhs":

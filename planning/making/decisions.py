@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from assets.models import merges
 from core.errors import Refused
 from forecasting.models import Run
 from inspections.models import Work
@@ -46,6 +47,9 @@ class Decisions:
     ) -> None:
         self._start, self._end, self._treatments = request.start, request.start + request.years, treatments
         self._numbers = dict(zip(profiles["bridge"].tolist(), profiles.index.tolist(), strict=True))
+        self._numbers |= {
+            former: self._numbers[key] for former, key in merges().items() if key in self._numbers
+        }
         self._inspected = profiles["inspected"].tolist()
         self._codes = {treatment.code: index for index, treatment in enumerate(treatments)}
         self._past: list[tuple[int, int, int]] = []

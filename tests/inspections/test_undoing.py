@@ -144,3 +144,55 @@ def test_ids_whose_zeros_a_spreadsheet_dropped_join_their_bridges_or_name_the_do
     assert "could be 008 or 08" in result["rejections"][0]["cause"]
     assert "71 to 0071" in result["notes"][0]["cause"]
     assert run.load("bridge_id,year,deck\n71,2021,7\n008,2021,7\n")["bridges_created"] == 1
+
+
+def test_a_file_that_a_later_import_repeated_can_be_imported_again_after_an_undo(run):
+    first = load(run, FILES[0])
+    before = state()
+    run("import_data", run.file(FILES[0]), run.file("bridge_id,year,deck\nz,2020,7\n"))
+    undo(first)
+    run.load(FILES[0])
+    assert state()[2][:2] == before[2]
+
+
+def test_a_bridge_is_whole_when_separated_after_its_import_was_undone(run, staff):
+    first = load(run, "bridge_id,year,deck\nold,2016,8\n")
+    run.load("bridge_id,year,deck\nnew,2020,6\n")
+    old, new = Bridge.objects.order_by("pk")
+    editing.record_inspection(old, "2018", {"deck": 7}, staff.user)
+    merging.merge(old, new, staff.user)
+    undo(first)
+    merging.separate(Merge.objects.get(), staff.user)
+    assert editing.profile_of(old).deck == 7
+
+
+def test_removing_an_inspection_takes_no_other_with_it(run, staff):
+    run.load("bridge_id,date,deck\nold,2021-03,4\nold,2017-05,6\nnew,2021-03,4\nnew,2019,7\n")
+    old, new = (Bridge.objects.get(number=number) for number in ("old", "new"))
+    editing.remove_inspection(old, "2021-03", staff.user)
+    editing.record_inspection(new, "2018", {}, staff.user, moved_from="2019")
+    merging.merge(old, new, staff.user)
+    editing.remove_inspection(new, "2017-05", staff.user)
+    result = run.load("bridge_id,date,deck\nnew,2019-09-14,3\nold,2017,6\n")
+    assert [row[1:] for row in state()[2]] == [("2018", "7"), ("2019-09-14", "3"), ("2021-03", "4")]
+    assert [(each["line"], each["cause"][:20]) for each in result["conflicts"]] == [
+        (3, "A person has removed")
+    ]
+
+
+def test_correcting_one_rating_leaves_the_others_to_the_files(run, staff):
+    run.load("bridge_id,year,deck,substructure\na,2020,6,7\n")
+    editing.record_inspection(Bridge.objects.get(), "2020", {"deck": 5}, staff.user)
+    run.load("bridge_id,year,deck,substructure\na,2020,6,3\n")
+    assert Inspection.objects.live().values_list("deck", "substructure").get() == ("5", "3")
+
+
+def test_imported_work_can_be_undone_and_does_not_come_back_once_a_person_has_changed_it(run, staff):
+    table = "bridge_id,date,work\na,2023-05-01,deck\n"
+    undo(load(run, table))
+    assert not Work.objects.live()
+    run.load(table)
+    old = Work.objects.live().get()
+    staff.post(f"/bridges/{old.bridge_id}/work/{old.pk}/", {"date": "2021", "kind": "deck"})
+    run.load(table + "a,2010,deck\n")
+    assert sorted(Work.objects.live().values_list("date", flat=True)) == ["2010", "2021"]

@@ -38,7 +38,10 @@ def test_a_backup_of_the_running_default_restores_into_postgresql_and_back(spank
     (tmp_path / "grown").mkdir()
     grown = Installation(tmp_path / "grown")
     grown.env |= servers.env
+    (foreign := grown.home / "files" / "report.txt").parent.mkdir(parents=True)
+    foreign.write_text("It is not Spankeep's.")
     assert grown.run("restore", tmp_path / "first.zip").stderr == ""
+    foreign.unlink()
     assert grown.count("assets_bridge") == grown.count("inspections_profile") > 40
     grown.run("backup", tmp_path / "second.zip")
     assert tables(tmp_path / "second.zip") == first
