@@ -70,10 +70,13 @@ def world(run):
 
 
 def pytest_collection_modifyitems(items):
-    """On another database, run only the tests that use it."""
+    """On another database, run the tests that use it, except the slow ones and those of the sample files."""
+
+    def wanted(test):
+        stores = "db" in test.fixturenames or test.get_closest_marker("django_db")
+        return stores and "shared" not in test.fixturenames and not test.get_closest_marker("slow")
+
     if os.environ.get("SPANKEEP_TEST_DATABASE_URL"):
-        items[:] = [
-            each for each in items if "db" in each.fixturenames or each.get_closest_marker("django_db")
-        ]
+        items[:] = filter(wanted, items)
     gc.freeze()  # With torch loaded, every collection would otherwise search a million objects.
     gc.set_threshold(100_000)

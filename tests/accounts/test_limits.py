@@ -71,8 +71,10 @@ def test_the_plan_in_force_shows_a_limited_user_their_own_projects(world, login)
     assert client.post(f"/plans/projects/{project.pk}/pin/", {"kind": "forbidden"}).status_code == 403
 
     client.post(f"/plans/projects/{project.pk}/", {"finished": f"{THIS_YEAR}-01-01"})
-    assert Work.objects.live().get().bridge == project.bridge
-    assert {line.bridge for line in visible(Change, client.user)} == {project.bridge_id}
+    assert Work.objects.live().get(recorded_by=client.user.username).bridge == project.bridge
+    assert {line.bridge for line in visible(Change, client.user).filter(kind="work", by=client.user)} == {
+        project.bridge_id
+    }
 
 
 def test_a_plan_is_seen_whole_only_while_all_of_it_is_within_the_limit(world, login):

@@ -79,6 +79,7 @@ def test_the_table_has_every_address_and_method():
     assert found == {name: set(methods) for name, (_, methods) in TABLE.items()}
 
 
+@pytest.mark.slow
 def test_each_address_admits_only_its_roles(run, script, undo_kind):
     run.load(network_table(12))
     run.load(network_table(13), "--dry-run")

@@ -70,6 +70,7 @@ def test_the_flows_between_states_are_recovered(simulated):
         assert found[element] == pytest.approx(rates, rel=0.25)
 
 
+@pytest.mark.slow
 def test_the_future_and_the_past_are_recovered(simulated):
     truth, network = simulated
     trained = pipeline.train(network.history, Options("tdnn"), silent)

@@ -40,6 +40,7 @@ def test_a_bridge_is_poor_less_often_than_if_its_components_fell_apart():
     assert 0.2 < poor < 1 - 0.8**3
 
 
+@pytest.mark.slow
 def test_the_default_forecast_covers_every_year_after_each_record(run):
     run.load(network_table() + "old,2005,,,,,,,,,,,6,6,6,\n")
     table = run.numbers("forecast")
@@ -108,6 +109,7 @@ def test_generated_history_is_marked_and_kept_apart_from_inspections(run):
     assert Inspection.objects.count() == inspections
 
 
+@pytest.mark.slow
 def test_a_backtest_scores_every_model_or_says_that_it_cannot(run):
     run.load("bridge_id,year,deck\na,2020,7\n")
     assert run.json("backtest")["models"] == {}
@@ -223,6 +225,7 @@ def test_a_missed_schedule_is_made_up_once(network, staff):
     assert Schedule.objects.get().next_at > timezone.now()
 
 
+@pytest.mark.slow
 def test_the_network_learns_from_work_history_that_it_could_have_known(run):
     """Odd bridges were preserved in 2010 and then held their rating, while even ones fell by chance."""
     falls = np.random.default_rng(0).random((400, 8)) < 0.25

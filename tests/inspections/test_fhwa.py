@@ -44,7 +44,8 @@ def test_a_bad_coordinate_costs_the_place_on_the_map_not_the_record(run, positio
 def test_a_file_that_another_program_saved_again_reads_the_same(run):
     run.load(fhwa_file({"id": "a"}))
     saved = {"state": "10.0", "date": "621.0", "owner": "1.0", "deck": "7.0", "lat_016": '"39,093,000"'}
-    assert not run.load(fhwa_file({"id": "a", **saved}))["changed"]
+    result = run.load(fhwa_file({"id": "a", **saved}))
+    assert (result["preview"], result["rejected"], result["inspections_created"]) == ([], 0, 0)
 
 
 def test_guam_lies_east(run):

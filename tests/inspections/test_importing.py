@@ -71,6 +71,7 @@ def test_every_sheet_of_a_workbook_is_read(run):
     assert history(run)[["date", "deck_area_m2"]].iloc[1].tolist() == ["2021-04-05", "1250.5"]
 
 
+@pytest.mark.slow
 def test_the_order_of_files_does_not_matter(run):
     results = []
     for order in permutations(YEARS):

@@ -41,6 +41,7 @@ def state():
 
 
 @pytest.mark.parametrize("which", range(len(FILES)))
+@pytest.mark.slow
 def test_undoing_any_import_leaves_what_the_others_alone_would(run, which):
     imports = [load(run, content) for content in FILES]
     whole, revision = state(), Revision.latest()

@@ -9,6 +9,7 @@ from python_calamine import CalamineWorkbook
 from core.models import Change
 from forecasting.models import BridgeForecast, Run
 from inspections.models import Work
+from planning.engine.master import Master
 from planning.models import BridgePlan, Plan, Rule, Treatment
 from planning.request import amount, year_amounts
 from tests.helpers import THIS_YEAR, network_table, work_off
@@ -23,6 +24,12 @@ FORM = {
     "from_approved": "on",
 }
 FORM |= {"pot-TOTAL_FORMS": 1, "pot-INITIAL_FORMS": 0}
+
+
+@pytest.fixture(autouse=True)
+def no_branching(monkeypatch):
+    """On a small network it takes most of a plan's time. test_strategies covers it."""
+    monkeypatch.setattr(Master, "solve_whole", lambda *_: (None, float("inf")))
 
 
 def newest():
@@ -46,6 +53,7 @@ def test_amounts_as_people_type_them():
 
 
 @pytest.mark.parametrize("strategy", ["optimal", "benefit-cost", "worst-first"])
+@pytest.mark.slow
 def test_the_plan_file_adds_up_to_the_json(network, strategy):
     result = network.json(
         "plan", "--budget", 400_000, "--strategy", strategy, "--out", network.folder / "plan.csv"
@@ -174,6 +182,7 @@ def test_edited_costs_reach_new_plans_and_leave_old_ones(network, staff):
     assert not Treatment.objects.get(code="preservation").assumed
 
 
+@pytest.mark.slow
 def test_the_three_questions_also_answer_for_faster_decay(network, staff):
     plan = ask(staff, owners=["01"], **{"pot-0-filter": "district=North", "pot-0-amount": "50k"})
     assert (plan.result["bridges"], plan.last["budget"]) == (30, 650_000)

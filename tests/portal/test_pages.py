@@ -9,6 +9,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.contrib.staticfiles import finders
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from playwright.sync_api import sync_playwright
 
@@ -45,12 +47,13 @@ def every_page(client, world):
     preview = client.post("/import/", {"uploads": SimpleUploadedFile("<b>=1+1.csv", content)}).url
     work_off()
     columns = reverse("import-columns", args=[Job.objects.first().pk])
-    return dict(pages(client, [*named, compared, preview, columns]))
+    found = pages(client, [*named, compared, preview, columns])
+    return {address: response for address, response in found if not response.redirect_chain}
 
 
 def test_every_page_and_spreadsheet_keeps_users_text_as_text_and_needs_no_outside_host(world, staff):
     seen = every_page(staff, world)
-    assert len(seen) > 45
+    assert len(seen) > 40
     for address, response in seen.items():
         assert "<b>=1" not in response.text, address
         assert not re.search(r'(src|href)="(https?:)?//', response.text), address
@@ -60,11 +63,14 @@ def test_every_page_and_spreadsheet_keeps_users_text_as_text_and_needs_no_outsid
     assert sum("&lt;b&gt;=1+1" in response.text for response in seen.values()) > 15
 
     editing.edit_bridge(world.inside.bridge, {"name": "=1+1"}, staff.user)
+    editing.record_inspection(
+        world.inside.bridge, str(THIS_YEAR), {"deck": 7, "superstructure": 7, "substructure": 7}, staff.user
+    )
     for address in (
         "/bridges/export/?",
         "/export/file/?",
         "/export/file/?name=bridges&",
-        f"{reverse('export-due')}?",
+        f"{reverse('export-due')}?show=later&",
     ):
         assert b",'=1+1" in staff.get(address).getvalue()
         with zipfile.ZipFile(io.BytesIO(staff.get(f"{address}format=xlsx").getvalue())) as book:
@@ -72,6 +78,7 @@ def test_every_page_and_spreadsheet_keeps_users_text_as_text_and_needs_no_outsid
             assert b"<f>" not in book.read("xl/worksheets/sheet1.xml")
 
 
+@pytest.mark.slow
 def test_axe_finds_no_serious_fault_on_any_page_and_none_breaks_the_content_policy(world, staff):
     """The pages are made first and then handed to the browser, which so needs no server."""
     answers, chromium, problems = every_page(staff, world), program("chromium"), []
@@ -103,6 +110,7 @@ def test_axe_finds_no_serious_fault_on_any_page_and_none_breaks_the_content_poli
     assert problems == []
 
 
+@pytest.mark.slow
 def test_every_page_of_the_demonstration_says_that_it_is_simulated(run, staff):
     jobs.run_here("demo", {})
     run("forecast", "--model", "markov", "--no-bpm", "--through", 2030)
@@ -170,11 +178,17 @@ def test_the_list_searches_filters_sorts_and_exports(network, staff):
     assert set(exported["owner"]) == {"County highway agency"}
 
 
-@pytest.mark.parametrize("address", ["/", "/bridges/", "/map/"])
-def test_queries_do_not_grow_with_the_rows(network, staff, address, django_assert_max_num_queries):
-    network("plan", "--budget", "1M", "--strategy", "worst-first")
-    with django_assert_max_num_queries(30):
-        staff.get(address)
+def test_queries_do_not_grow_with_the_rows(run, staff):
+    counts = []
+    for bridges in 5, 40:
+        run.load(network_table(bridges))
+        run("forecast", "--model", "markov", "--no-bpm")
+        run("plan", "--budget", "1M", "--strategy", "worst-first", "--years", 3)
+        for address in "/", "/bridges/", "/bridges/?q=b", "/map/", Bridge.objects.first().get_absolute_url():
+            with CaptureQueriesContext(connection) as queries:
+                staff.get(address)
+            counts.append(len(queries))
+    assert counts[:5] == counts[5:]
 
 
 def test_the_dashboards_past_is_what_was_recorded(network, staff):

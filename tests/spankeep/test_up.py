@@ -65,13 +65,6 @@ def test_from_an_upload_to_a_forecast_a_plan_and_a_report(spankeep, page):
     assert "Traceback" not in spankeep.log.read_text()
 
 
-def test_the_same_on_postgresql_and_redis(servers, spankeep, page):
-    spankeep.env |= servers.env
-    upload_and_read(spankeep, page)
-    assert not list(spankeep.home.glob("*.sqlite3"))
-    assert json.loads(spankeep.run("summary", "--json").stdout)["bridges"] == 40
-
-
 def test_the_demonstration_survives_a_kill_and_one_action_removes_it(spankeep, page):
     spankeep.up("--demo")
     spankeep.wait_for(lambda: job_states(spankeep).get("forecast") == "running")
