@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
@@ -21,7 +22,7 @@ NEEDED: list[Callable[[], Iterable[int]]] = []
 def prune() -> list[str]:
     """Returns what it deleted. Only a job that holds the lock on forecasts may call it."""
     with transaction.atomic():
-        runs = list(Run.objects.finished().select_for_update().only("kind", "finished_at"))
+        runs: list[Any] = list(Run.objects.finished().select_for_update().only("kind", "finished_at"))
         kept = {key for needed in NEEDED for key in needed()}
         recent = timezone.now() - timedelta(days=REVIEW_DAYS)
         kept.update(

@@ -18,7 +18,7 @@ Converter = Callable[[Any], Any]
 
 def models_at(migrations: list[tuple[str, str]]) -> list[type[models.Model]]:
     """The models as those migrations left them, with their many-to-many tables."""
-    state = MigrationLoader(connection).project_state(migrations)  # type: ignore[arg-type]
+    state = MigrationLoader(connection).project_state(migrations)
     found = state.apps.get_models(include_auto_created=True)
     return [model for model in found if model._meta.managed and not model._meta.proxy]
 

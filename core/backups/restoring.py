@@ -133,7 +133,7 @@ def _migrate(wanted: list[tuple[str, str]] | None) -> None:
     state = None
     for step in executor.migration_plan(executor.loader.graph.leaf_nodes()):
         if wanted is None or (step[0].app_label, step[0].name) in wanted:
-            state = executor.migrate(None, [step], state)  # type: ignore[arg-type]
+            state = executor.migrate(None, [step], state)
             _execute(
                 ["SET CONSTRAINTS ALL IMMEDIATE", "SET CONSTRAINTS ALL DEFERRED"]
                 * (connection.vendor == "postgresql")

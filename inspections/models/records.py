@@ -72,7 +72,7 @@ class Profile(Versioned, Facts):
     lowest = models.FloatField(null=True)
     condition = models.CharField(max_length=4, choices=CONDITIONS, blank=True)
 
-    objects = ProfileQuerySet.as_manager()
+    objects = ProfileQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta:
         indexes = [

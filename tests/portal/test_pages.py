@@ -25,7 +25,7 @@ from inspections.models import Profile
 from planning.models import Plan
 from portal.views import bridge_list
 from tests.addresses import ADDRESSES
-from tests.helpers import THIS_YEAR, fhwa_file, work_off
+from tests.helpers import THIS_YEAR, fhwa_file, network_table, work_off
 from tests.spankeep.processes import program
 from tests.world import MARKUP
 

@@ -1,6 +1,6 @@
-from argparse import ArgumentParser
 from typing import Any
 
+from django.core.management import CommandParser
 from django.core.management.commands.migrate import Command as DjangoCommand
 
 from core.upgrades import upgrading
@@ -10,7 +10,7 @@ class Command(DjangoCommand):
     help = "Bring the database up to date, after backing it up. Every other command does this first."
     requires_system_checks = []
 
-    def add_arguments(self, parser: ArgumentParser) -> None:
+    def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("--no-backup", action="store_true", help="if you have made one of your own")
 
