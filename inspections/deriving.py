@@ -145,7 +145,12 @@ def _latest_facts(bridges: QuerySet[Any], identity: pd.DataFrame, revision: Revi
     latest["year_retired"] = latest["year_retired"].fillna(unlisted.drop(decided, errors="ignore"))
     carries, crosses = latest["carries"], latest["crosses"]
     described = (carries + " over " + crosses).where((carries != "") & (crosses != ""), carries + crosses)
-    return latest.assign(title=latest["name"].where(latest["name"] != "", described))
+    texts = [
+        identity["number"][latest.index],
+        *(latest[name] for name in ("name", "carries", "crosses", "location")),
+    ]
+    words = pd.array(list(map(" ".join, zip(*(each.tolist() for each in texts), strict=True))), "str")
+    return latest.assign(title=latest["name"].where(latest["name"] != "", described), words=words)
 
 
 def mark_outdated(**which: Any) -> None:

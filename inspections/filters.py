@@ -5,11 +5,10 @@ from typing import Any
 import django_filters
 import pandas as pd
 from django import forms
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import QueryDict
 
 from assets.codes import code_of, words
-from assets.models import Bridge
 from assets.states import region_code
 from core.errors import Refused
 from inspections.models import CONDITIONS
@@ -69,14 +68,9 @@ class BridgeFilter(django_filters.FilterSet):
 
     @staticmethod
     def search(rows: QuerySet[Any], name: str, text: str) -> QuerySet[Any]:
-        for word in text.split()[:MAX_SEARCH_WORDS]:
-            fields = "title", "location"
-            found = Q(*((f"{field}__icontains", word) for field in fields), _connector=Q.OR)
-            # Without a name, the title is made of the road and the crossing.
-            found |= ~Q(name="") & (Q(carries__icontains=word) | Q(crosses__icontains=word))
-            rows = rows.filter(
-                found | Q(bridge__in=Bridge.objects.filter(number__icontains=word).values("pk"))
-            )
+        # A title says "over" between the road and the crossing, and people copy titles.
+        for word in [word for word in text.split() if word != "over"][:MAX_SEARCH_WORDS] or text.split()[:1]:
+            rows = rows.filter(words__icontains=word)
         return rows
 
     @staticmethod

@@ -7,7 +7,7 @@ from typing import Any
 from django import template
 from django.core.paginator import Page
 from django.urls import reverse
-from django.utils.html import format_html, json_script
+from django.utils.html import format_html, format_html_join, json_script
 
 from core.routes import RULES
 
@@ -96,6 +96,16 @@ def chart(figure: dict[str, Any], label: str, when: str = "") -> str:
 @register.filter
 def page_range(page: Page) -> Iterator[int | str]:
     return page.paginator.get_elided_page_range(page.number, on_each_side=1, on_ends=1)
+
+
+@register.filter
+def checkboxes(field: Any) -> str:
+    """The choices of a bound field. Django's widget takes a template for each of perhaps a thousand."""
+    chosen = field.value() or []
+    rows = (
+        (field.html_name, code, " checked" * (code in chosen), words) for code, words in field.field.choices
+    )
+    return format_html_join("", '<label><input type="checkbox" name="{}" value="{}"{}>{}</label>', rows)
 
 
 @register.filter

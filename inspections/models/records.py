@@ -62,6 +62,7 @@ class Profile(Versioned, Facts):
     outdated = models.BooleanField(
         db_default=False, help_text="Set once it has been replaced, so that lists skip it."
     )
+    words = models.TextField(db_default="", help_text="All that a search looks through.")
     inspections = models.PositiveIntegerField()
     inspected = models.CharField(max_length=10, blank=True)
     deck = models.FloatField(null=True)
@@ -83,6 +84,7 @@ class Profile(Versioned, Facts):
                     "year_retired",
                     "deck_area_m2",
                     "inspections",
+                    "words",
                     "added_in",
                     "replaced_in",
                     "outdated",
