@@ -58,11 +58,16 @@ class Revision(models.Model):
 class RevisedQuerySet(models.QuerySet[Any]):
     def live(self, at: Revision | None = None) -> Self:
         """The rows in force now, or once `at` had landed. For a pending `at`, as they will be."""
-        versioned = issubclass(self.model, Versioned)
-        revisions = Revision.landed(at) if versioned else Revision.in_force(at)
-        # Adding 0 keeps the database from driving a query by this index, which nearly every row matches.
-        rows = self.alias(added=models.F("added_in_id") + 0).filter(added__in=revisions.values("pk"))
-        return rows.exclude(replaced_in__in=revisions) if versioned else rows
+        # Few revisions are out of sight, so each row is checked against those.
+        later = models.Q(number__gt=at.number) if at and at.number else models.Q()
+        unseen = Revision.objects.filter(models.Q(number=None) | later).exclude(pk=at.pk if at else 0)
+        if not issubclass(self.model, Versioned):
+            return self.exclude(
+                added_in__in=unseen | Revision.objects.filter(undone_in__in=Revision.landed(at))
+            )
+        return self.exclude(added_in__in=unseen).filter(
+            models.Q(replaced_in=None) | models.Q(replaced_in__in=unseen)
+        )
 
 
 class Added(models.Model):

@@ -91,7 +91,13 @@ class Profile(Versioned, Facts):
                 ],
                 condition=models.Q(outdated=False),
                 name="current_profiles",
-            )
+            ),
+            models.Index(
+                fields=["deck_area_m2"], condition=models.Q(outdated=False), name="profiles_by_area"
+            ),
+            models.Index(
+                fields=["latitude", "longitude"], condition=models.Q(outdated=False), name="profiles_by_place"
+            ),
         ]
 
     def __str__(self) -> str:

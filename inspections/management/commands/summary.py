@@ -6,6 +6,7 @@ from assets.scale import CLASSES
 from core.commands import Command as BaseCommand
 from core.commands import add_json_option
 from inspections.models import Profile
+from inspections.remembering import remembered
 from inspections.services import summary
 
 
@@ -16,7 +17,10 @@ class Command(BaseCommand):
         add_json_option(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        found = summary(Profile.objects.live()) | {"simulated": is_simulated()}
+        profiles = Profile.objects.live()
+        found = remembered("totals", profiles, lambda: summary(profiles), lag_seconds=0) | {
+            "simulated": is_simulated()
+        }
         if options["json"]:
             self.print_json(found)
             return
