@@ -4,20 +4,25 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('assets', '0004_faster_lists'),
-        ('core', '0004_parts_and_processes'),
-        ('inspections', '0005_search_words'),
+        ("assets", "0004_faster_lists"),
+        ("core", "0004_parts_and_processes"),
+        ("inspections", "0005_search_words"),
     ]
 
     operations = [
         migrations.AddIndex(
-            model_name='profile',
-            index=models.Index(condition=models.Q(('outdated', False)), fields=['deck_area_m2'], name='profiles_by_area'),
+            model_name="profile",
+            index=models.Index(
+                condition=models.Q(("outdated", False)), fields=["deck_area_m2"], name="profiles_by_area"
+            ),
         ),
         migrations.AddIndex(
-            model_name='profile',
-            index=models.Index(condition=models.Q(('outdated', False)), fields=['latitude', 'longitude'], name='profiles_by_place'),
+            model_name="profile",
+            index=models.Index(
+                condition=models.Q(("outdated", False)),
+                fields=["latitude", "longitude"],
+                name="profiles_by_place",
+            ),
         ),
     ]
