@@ -5,24 +5,18 @@ and JSON are strings with '' for unknown.
 """
 
 import json
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from django.db import connection, models, transaction
 
+from core.gradually import BATCH, let_others_write
 from core.models import Revision, Versioned
 from core.tables.values import as_json
 
-BATCH = 2000
-"""Rows a transaction: few enough that other writers never wait long, on SQLite either."""
 INSERTED = 5000
-FEW = 3
-"""A few children may each have millions of their own, as a run's plans do. Many do not."""
-PAUSE_EVERY = 3
-_next_pause = 0.0
 
 
 def read_frame(rows: models.QuerySet[Any], columns: Sequence[str]) -> pd.DataFrame:
@@ -47,7 +41,7 @@ def insert_frame(model: type[models.Model], frame: pd.DataFrame, **constants: An
         part = frame.iloc[start : start + INSERTED]
         columns = [_stored(field, part[field.name]) for field in fields]
         insert_rows(model, fields, list(zip(*columns, strict=True)))
-        _let_others_write()
+        let_others_write()
 
 
 def insert_rows(model: type[models.Model], fields: list[Any], rows: list[Any]) -> None:
@@ -86,34 +80,7 @@ def retire_rows(model: type[Versioned], keys: list[int], revision: Revision) -> 
     for start in range(0, len(keys), BATCH):
         rows = model.objects.filter(pk__in=keys[start : start + BATCH])
         rows.exclude(replaced_in__in=Revision.landed()).update(replaced_in=revision)
-        _let_others_write()
-
-
-def batches_of(rows: models.QuerySet[Any]) -> Iterator[models.QuerySet[Any]]:
-    """The rows in ranges of keys, so that changing or deleting them takes only short transactions."""
-    keys, plain = sorted(rows.order_by().values_list("pk", flat=True)), rows.model._base_manager
-    for start in range(0, len(keys), BATCH):
-        yield plain.filter(pk__in=keys[start : start + BATCH])
-        _let_others_write()
-
-
-def delete_gradually(row: models.Model) -> None:
-    """Delete a row that is out of sight, with the millions that may depend on it."""
-    relations: list[Any] = [
-        each for each in row._meta.get_fields(include_hidden=True) if each.one_to_many and each.auto_created
-    ]
-    for relation in relations:
-        if relation.on_delete is models.SET_NULL:
-            for rows in batches_of(relation.related_model._base_manager.filter(**{relation.field.name: row})):
-                rows.filter(**{relation.field.name: row}).update(**{relation.field.name: None})
-    for relation in sorted(relations, key=_is_parent):
-        if relation.on_delete is models.CASCADE:
-            children = relation.related_model._base_manager.filter(**{relation.field.name: row})
-            for child in children.only("pk")[:FEW] if _is_parent(relation) else ():
-                delete_gradually(child)
-            for rows in batches_of(children):
-                rows.delete()
-    type(row)._base_manager.filter(pk=row.pk).delete()
+        let_others_write()
 
 
 def update_statistics() -> None:
@@ -122,22 +89,6 @@ def update_statistics() -> None:
         if connection.vendor == "sqlite":
             cursor.execute("PRAGMA analysis_limit=1000")
         cursor.execute("ANALYZE")
-
-
-def _is_parent(relation: Any) -> int:
-    """How many models depend on a relation's own. Those that none depend on go first."""
-    return sum(
-        bool(each.one_to_many) for each in relation.related_model._meta.get_fields(include_hidden=True)
-    )
-
-
-def _let_others_write() -> None:
-    """SQLite's waiting writers poll for the lock, up to 0.1 s apart, and would never find it free."""
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        global _next_pause
-        if time.monotonic() > _next_pause:
-            time.sleep(0.11 if time.monotonic() < _next_pause + PAUSE_EVERY else 0)
-            _next_pause = time.monotonic() + PAUSE_EVERY
 
 
 def fingerprints(frame: pd.DataFrame) -> pd.Series:

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from assets.models import Bridge
 from core import changes, jobs
-from core.frames import delete_gradually
+from core.gradually import delete_gradually
 from core.models import Job, Revision
 from forecasting.models import Run, Schedule, ServiceLife
 

@@ -9,7 +9,8 @@ from django.db.models import Q, QuerySet
 
 from assets.facts import FACT_COLUMNS, carry_forward, corrected
 from assets.models import BridgeYear, Correction, all_scales, merges
-from core.frames import batches_of, read_frame, replace_rows
+from core.frames import read_frame, replace_rows
+from core.gradually import batches_of
 from core.models import Revision
 from core.progress import Progress, silent
 from inspections import differences, reconcile

@@ -7,7 +7,8 @@ import pandas as pd
 
 from assets.models import merges
 from assets.scale import COMPONENTS
-from core.frames import BATCH, retire_rows
+from core.frames import retire_rows
+from core.gradually import BATCH
 from core.models import Revision
 from core.tables.reading import key
 from inspections.formats.reading import because

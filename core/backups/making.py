@@ -20,7 +20,7 @@ from django.utils import timezone
 
 from core.backups import archive
 from core.errors import Refused
-from core.frames import BATCH
+from core.gradually import BATCH
 from core.progress import Progress, silent
 from core.storage import files_in
 

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from assets.facts import FACTS
 from assets.scale import COMPONENTS
-from core.frames import BATCH
+from core.gradually import BATCH
 from inspections.models import Profile
 
 IDENTITY = {"bridge_id": "bridge__number", "agency": "bridge__agency", "scale": "bridge__scale__name"}

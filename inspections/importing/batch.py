@@ -9,7 +9,8 @@ from typing import Any
 from django.db import transaction
 
 from assets.models import Bridge, is_simulated
-from core.frames import delete_gradually, update_statistics
+from core.frames import update_statistics
+from core.gradually import BATCH, delete_gradually
 from core.jobs import Context
 from core.models import Revision
 from core.progress import Progress, stage
@@ -84,13 +85,14 @@ def land(context: Context, batch: Batch, result: dict[str, Any]) -> dict[str, An
         if edited := {key for keys in since for key in keys or []}:
             derive(batch.revision, Bridge.objects.filter(pk__in=edited))
         batch.revision.land()
-        transaction.on_commit(_tidy, robust=True)
+        transaction.on_commit(lambda: _tidy(batch), robust=True)
     return context.finish(result)
 
 
-def _tidy() -> None:
+def _tidy(batch: Batch) -> None:
     mark_outdated()
-    update_statistics()
+    if max(map(abs, batch.counts.values())) > BATCH:
+        update_statistics()
 
 
 def _discard_pending(**which: int) -> None:

@@ -9,7 +9,8 @@ from django.db.models import Q, QuerySet
 from assets.models import Bridge, BridgeYear, Correction, Merge, merges
 from core import changes
 from core.errors import Refused
-from core.frames import BATCH, retire_rows
+from core.frames import retire_rows
+from core.gradually import BATCH
 from core.jobs import Context
 from core.models import Job, Revision
 from core.models.revision import RevisedQuerySet

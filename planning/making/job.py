@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from core.errors import Refused
-from core.frames import delete_gradually
+from core.gradually import delete_gradually
 from core.jobs import Context
 from core.models import Job
 from core.progress import Progress, stage

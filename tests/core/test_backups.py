@@ -1,12 +1,15 @@
 import json
 import os
+import shutil
 import socket
 import zipfile
 
 import pytest
 from django.core.management import CommandError
+from django.urls import reverse
 from django.utils import timezone
 
+from assets.models import Bridge
 from core.models import Job
 
 
@@ -63,3 +66,22 @@ def test_a_backup_replaces_only_an_earlier_backup(run, saved):
     assert run.json("backup", saved)["files"] == 2
     with pytest.raises(CommandError, match="is no backup"):
         run("backup", run.file("mine"))
+
+
+def test_every_kind_of_record_comes_back_with_its_photos(run, world, login, settings):
+    def stored():
+        client, side = login("viewer"), world.inside
+        addresses = (
+            reverse("field-photo", args=[side.photo.pk]),
+            f"/plans/{side.plan.pk}/plan.csv",
+            "/export/file/",
+        )
+        return [client.get(address).getvalue() for address in addresses]
+
+    before = stored()
+    run("backup", run.folder / "saved.zip")
+    shutil.rmtree(settings.MEDIA_ROOT)
+    Bridge.objects.all().delete()
+    run("restore", run.folder / "saved.zip", "--overwrite")
+    assert stored() == before
+    assert before[0].startswith(b"\xff\xd8")

@@ -1,5 +1,6 @@
 from datetime import date
 
+from assets.models import Bridge
 from inspections import editing, merging
 from inspections.models import Work
 from planning import services
@@ -10,9 +11,13 @@ from tests.world import make_plan
 def test_plans_follow_a_merge_and_leave_out_bridges_retired_since_the_forecast(network, staff):
     approved = make_plan(budget=3e6)
     services.approve(approved, staff.user)
-    project, other = approved.projects.filter(year=approved.years[0], basis="chosen")[:2]
+    project, other = approved.projects.filter(year=approved.years[0], basis="chosen").exclude(
+        action="culvert"
+    )[:2]
     funded = approved.projects.values("bridge")
-    twin = type(project.bridge).objects.exclude(pk__in=funded).exclude(number="B001").first()
+    twin = (
+        Bridge.objects.exclude(pk__in=funded).exclude(number__regex="001|[49]$").first()
+    )  # Open, no culvert.
     editing.edit_bridge(twin, {"deck_area_m2": editing.profile_of(project.bridge).deck_area_m2}, staff.user)
     merging.merge(project.bridge, twin, staff.user)
     editing.edit_bridge(other.bridge, {"year_retired": THIS_YEAR}, staff.user)

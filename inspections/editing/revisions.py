@@ -1,0 +1,25 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+
+from assets.models import Bridge
+from core.errors import Refused
+from core.models import Revision
+from inspections.deriving import derive, mark_outdated
+
+
+@contextmanager
+def editing(*bridges: Bridge, derived: bool = True) -> Iterator[Revision]:
+    """A revision that lands, if the block raises nothing. Work is all that nothing is `derived` from."""
+    keys = [bridge.pk for bridge in bridges]
+    with transaction.atomic():
+        Revision.lock()
+        if Bridge.objects.live().filter(pk__in=keys).count() < len(set(keys)):
+            raise Refused("This bridge has been merged into another, or removed.")
+        revision = Revision.objects.create(edited=keys)
+        yield revision
+        if derived:
+            derive(revision, Bridge.objects.filter(pk__in=revision.edited or []))
+        revision.land()
+        mark_outdated(bridge__in=revision.edited)
