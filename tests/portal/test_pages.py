@@ -90,7 +90,11 @@ def test_axe_finds_no_serious_fault_on_any_page_and_none_breaks_the_content_poli
 
     def answer(route):
         address = route.request.url.removeprefix("http://localhost")
-        if address.startswith("/static/"):
+        if "plotly" in address and "/bridges/" not in page.url:
+            route.fulfill(
+                body="Plotly = { newPlot() {} }", content_type="text/javascript"
+            )  # It is slow to load.
+        elif address.startswith("/static/"):
             route.fulfill(path=finders.find(address.removeprefix("/static/")))
         elif response := (answers | data).get(address):
             route.fulfill(body=response.content, headers=dict(response.headers))

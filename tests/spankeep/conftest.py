@@ -1,5 +1,6 @@
 """Real processes: Spankeep itself, Chromium, PostgreSQL and Redis."""
 
+import functools
 import tempfile
 
 import pytest
@@ -9,9 +10,20 @@ from playwright.sync_api import expect, sync_playwright
 from tests.spankeep.processes import PATIENCE_SECONDS, Installation, Servers, program
 
 
+@pytest.fixture(scope="session")
+def tables(tmp_path_factory):
+    @functools.cache
+    def made():
+        empty = Installation(tmp_path_factory.mktemp("empty"))
+        assert empty.run("migrate").returncode == 0
+        return empty.home / "spankeep.sqlite3"
+
+    return made
+
+
 @pytest.fixture
-def spankeep(tmp_path):
-    installation = Installation(tmp_path)
+def spankeep(tmp_path, tables):
+    installation = Installation(tmp_path, tables)
     yield installation
     installation.close()
 

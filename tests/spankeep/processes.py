@@ -55,7 +55,9 @@ class Installation:
 
     wait_for = staticmethod(wait_for)
 
-    def __init__(self, folder):
+    def __init__(self, folder, tables=None):
+        """`tables` gives an empty database, which saves `up` the making of one."""
+        self.tables = tables
         self.folder, self.port, self.process = folder, free_port(), None
         self.url, self.home, self.log = f"http://127.0.0.1:{self.port}", folder / "home", folder / "up.log"
         self.env = os.environ | {"SPANKEEP_HOME": str(self.home), "SPANKEEP_ADMIN_PASSWORD": PASSWORD}
@@ -76,6 +78,9 @@ class Installation:
         )
 
     def up(self, *arguments):
+        if self.tables and not (self.home / "spankeep.sqlite3").exists():
+            self.home.mkdir(exist_ok=True)
+            shutil.copy(self.tables(), self.home)
         with self.log.open("w") as log:
             command = [COMMAND, "up", "--port", str(self.port), *map(str, arguments)]
             self.process = subprocess.Popen(command, env=self.env, cwd=self.folder, stdout=log, stderr=log)
@@ -114,6 +119,8 @@ class Installation:
         with suppress(ProcessLookupError):
             os.killpg(self.started[name].pid, signal.SIGKILL)
         self.started[name].wait()
+        if name == "web":
+            wait_for(lambda: not listens(self.port))
 
     def close(self):
         for name in self.started:

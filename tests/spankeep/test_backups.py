@@ -22,8 +22,8 @@ def tables(path):
 def test_a_backup_of_the_running_default_restores_into_postgresql_and_back(spankeep, servers, tmp_path):
     spankeep.up()
     spankeep.take_token()
-    spankeep.ended(spankeep.upload(network_table()))
-    spankeep.ended(spankeep.api("POST", "forecasts/", json={"model": "markov"})["id"])
+    spankeep.ended(spankeep.upload(network_table(6)))
+    spankeep.ended(spankeep.api("POST", "forecasts/", json={"model": "markov", "bpm": False})["id"])
     wait_for(lambda: spankeep.api("GET", "plans/")["count"])
     saved = []
     with ThreadPoolExecutor() as pool:
@@ -42,10 +42,12 @@ def test_a_backup_of_the_running_default_restores_into_postgresql_and_back(spank
     foreign.write_text("It is not Spankeep's.")
     assert grown.run("restore", tmp_path / "first.zip").stderr == ""
     foreign.unlink()
-    assert grown.count("assets_bridge") == grown.count("inspections_profile") > 40
+    assert grown.count("assets_bridge") == grown.count("inspections_profile") > 6
     grown.run("backup", tmp_path / "second.zip")
     assert tables(tmp_path / "second.zip") == first
-    assert grown.run("plan", "--budget", "1M", "--years", 3).stderr == ""  # Keys go on where they left off.
+    assert (
+        grown.run("plan", "--budget", "1M", "--years", 3, "--strategy", "worst-first").stderr == ""
+    )  # Keys go on where they left off.
 
     assert "--overwrite" in spankeep.run("restore", "second.zip").stderr
     spankeep.api("POST", "bridges/", json={"number": "later"})

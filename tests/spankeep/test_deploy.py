@@ -105,7 +105,7 @@ def test_the_main_job_in_production_on_machines_that_share_no_folder(services, s
     ((plan, *standing),) = site.sql("SELECT id, state, attempts FROM core_job WHERE kind = 'plan'")
     assert standing == ["queued", 0]
     site.api("POST", f"jobs/{plan}/cancel/")
-    plan = site.api("POST", "plans/", json={"budget": "5M", "years": 2, "strategy": "worst-first"})["id"]
+    plan = site.api("POST", "plans/", json={"budget": 5e6, "years": 2, "strategy": "worst-first"})["id"]
     site.start("short-0", "worker", "short")
     assert (
         site.ended(site.api("POST", "forecasts/", json={"model": "markov", "bpm": False})["id"]).state

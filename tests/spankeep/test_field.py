@@ -33,7 +33,9 @@ def page(page, spankeep):
     files = [spankeep.folder / "bridges.csv", spankeep.folder / "elements.csv"]
     for file, text in zip(files, [BRIDGES, ELEMENTS], strict=True):
         file.write_text(text)
-    spankeep.up(*files)
+    spankeep.up()
+    spankeep.sql("UPDATE forecasting_schedule SET enabled = false")
+    assert spankeep.run("import_data", *files).returncode == 0
     made = spankeep.run("shell", "-c", USERS)
     assert made.returncode == 0, made.stderr
     first = make()

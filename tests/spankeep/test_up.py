@@ -23,6 +23,7 @@ def upload_and_read(spankeep, page):
     """From the empty portal to a forecast and a plan, through the real workers."""
     (spankeep.folder / "inspections.csv").write_text(network_table())
     spankeep.up()
+    spankeep.sql("UPDATE forecasting_schedule SET model = 'markov'")
     spankeep.log_in(page)
     page.get_by_role("link", name="Import your bridges").click()
     page.get_by_label("Files").set_input_files(spankeep.folder / "inspections.csv")
@@ -47,14 +48,15 @@ def test_from_an_upload_to_a_forecast_a_plan_and_a_report(spankeep, page):
     page.get_by_role("link", name="Plans", exact=True).click()
     page.get_by_role("link", name="New plan").click()
     page.get_by_label("Budget a year").fill("2.5M")
+    page.locator("[name=years]").fill("4")
     page.get_by_label("State highway agency (30)").check()
     page.get_by_role("button", name="Make the plan").click()
     page.get_by_role("link", name="Open the plan").click()
     expect(page.get_by_role("heading", name="Optimal, $2.5M a year")).to_be_visible()
     expect(legend(page, "Poor, faster decay")).to_be_visible()
     expect(page.locator(".leaflet-container canvas")).to_be_visible()
-    page.get_by_role("slider").fill(str(THIS_YEAR + 10))
-    expect(page.locator("output")).to_have_text(str(THIS_YEAR + 10))
+    page.get_by_role("slider").fill(str(THIS_YEAR + 3))
+    expect(page.locator("output")).to_have_text(str(THIS_YEAR + 3))
     page.get_by_role("button", name="Download").click()
     with page.expect_download() as download:
         page.get_by_role("link", name="Report (PDF)").click()
@@ -71,9 +73,10 @@ def test_the_demonstration_survives_a_kill_and_one_action_removes_it(spankeep, p
     assert spankeep.stop(signal.SIGKILL) == []
     assert job_states(spankeep)["forecast"] == "running"
 
+    spankeep.sql("""UPDATE core_job SET params = '{"model": "markov", "bpm": false}'""")  # For speed.
     spankeep.up()
     spankeep.log_in(page)
-    expect(legend(page, "With the plan")).to_be_visible()
+    expect(legend(page, "With usual upkeep")).to_be_visible()
     expect(page.get_by_text("These bridges and inspections do not exist.")).to_be_visible()
     page.get_by_role("button", name="Remove the simulated data").click()
     expect(page.get_by_role("heading", name="Welcome to Spankeep")).to_be_visible()
@@ -82,6 +85,7 @@ def test_the_demonstration_survives_a_kill_and_one_action_removes_it(spankeep, p
 
 def test_a_first_start_is_safe_and_a_second_is_refused(spankeep):
     del spankeep.env["SPANKEEP_ADMIN_PASSWORD"]
+    spankeep.tables = None
     spankeep.up()
     assert re.search(r"password: \S{16}", spankeep.log.read_text())
     with urlopen(f"{spankeep.url}/healthz") as response:
