@@ -79,7 +79,8 @@ def test_messages_may_be_lost_or_repeated_and_schedulers_doubled(site, servers):
     site.start("beat-2", "worker", "beat")
     wait_for(lambda: site.count("core_process", "role = 'beat'") == 2)
     site.sql(
-        "UPDATE forecasting_schedule SET enabled = true, model = 'tdnn', frequency = 'daily', next_at = '2020-01-01'"
+        "UPDATE forecasting_schedule SET enabled = true, model = 'tdnn', frequency = 'daily', "
+        "next_at = '2020-01-01'"
     )
     wait_for(lambda: site.count("core_job", "kind = 'forecast'"))
     ((job,),) = site.sql("SELECT id FROM core_job WHERE kind = 'forecast'")
