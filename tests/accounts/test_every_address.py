@@ -116,7 +116,7 @@ def test_the_keys_of_records_outside_the_limit_are_not_found(world, enter):
     assert tried > 30
 
 
-@pytest.mark.parametrize("role", ["viewer", "engineer"])
+@pytest.mark.parametrize("role", [pytest.param("viewer", marks=pytest.mark.lengthy), "engineer"])
 @pytest.mark.slow
 def test_nothing_that_a_limited_user_can_reach_tells_of_other_bridges(world, enter, role):
     """From every address, and on along links. No link or form may lead to a refusal either."""

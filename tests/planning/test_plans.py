@@ -183,6 +183,7 @@ def test_edited_costs_reach_new_plans_and_leave_old_ones(network, staff):
 
 
 @pytest.mark.slow
+@pytest.mark.lengthy
 def test_the_three_questions_also_answer_for_faster_decay(network, staff):
     plan = ask(staff, owners=["01"], **{"pot-0-filter": "district=North", "pot-0-amount": "50k"})
     assert (plan.result["bridges"], plan.last["budget"]) == (30, 650_000)

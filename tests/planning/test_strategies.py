@@ -67,7 +67,7 @@ def test_optimal_matches_exhaustive_search_within_its_gap(seed):
     assert found.benefit >= 0.99 * found.bound
 
 
-@pytest.mark.parametrize("seed", [0, 2])
+@pytest.mark.parametrize("seed", [2, *(pytest.param(n, marks=pytest.mark.lengthy) for n in (0, 1, 3))])
 def test_every_strategy_keeps_every_rule_and_none_beats_optimal(seed):
     problem = random_problem(seed, bridges=40, years=10, budget=1_500_000, lowest=3)
     problem = with_pots(problem) if seed % 2 else problem
@@ -123,6 +123,7 @@ def test_outcomes_and_reasons_do_not_depend_on_the_size_of_a_batch(as_if_large):
     assert told()[1] == words
 
 
+@pytest.mark.lengthy
 def test_no_money_means_no_work_and_more_money_never_less_benefit():
     problem = random_problem(1, bridges=60, years=8)
     programmes = [solve(problem.with_budget(budget), "optimal") for budget in (0, 2e5, 5e5, 2e6, 1e9)]

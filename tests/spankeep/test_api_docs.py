@@ -1,7 +1,9 @@
+import pytest
 import requests
 from playwright.sync_api import expect
 
 
+@pytest.mark.lengthy
 def test_a_token_from_the_portal_works_and_the_reference_can_be_tried(spankeep, page, accessible):
     spankeep.up()
     spankeep.log_in(page)

@@ -3,6 +3,8 @@ import json
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.helpers import network_table
 from tests.spankeep.processes import Installation, wait_for
 
@@ -19,6 +21,7 @@ def tables(path):
         }
 
 
+@pytest.mark.lengthy
 def test_a_backup_of_the_running_default_restores_into_postgresql_and_back(spankeep, servers, tmp_path):
     spankeep.up()
     spankeep.take_token()

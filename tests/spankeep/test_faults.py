@@ -45,6 +45,7 @@ def assert_stored_once(site, bridges):
     assert site.count("core_revision", "number IS NULL") == 0
 
 
+@pytest.mark.lengthy
 def test_an_import_outlives_its_worker_and_the_database_but_not_three_workers(site, servers):
     job = site.upload(large_table(MANY))
     half_way(site, job)
@@ -69,6 +70,7 @@ def test_an_import_outlives_its_worker_and_the_database_but_not_three_workers(si
     assert shown(site) == MANY
 
 
+@pytest.mark.lengthy
 def test_messages_may_be_lost_or_repeated_and_schedulers_doubled(site, servers):
     servers.stop("broker")
     job = site.upload(network_table())
@@ -112,6 +114,7 @@ def test_messages_may_be_lost_or_repeated_and_schedulers_doubled(site, servers):
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+@pytest.mark.lengthy
 def test_people_edit_while_one_file_is_imported_twice_at_once(request, spankeep, database):
     site = request.getfixturevalue("site") if database == "postgresql" else spankeep
     if database == "sqlite":

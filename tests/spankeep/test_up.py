@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 from urllib.request import urlopen
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import THIS_YEAR, network_table
@@ -67,6 +68,7 @@ def test_from_an_upload_to_a_forecast_a_plan_and_a_report(spankeep, page):
     assert "Traceback" not in spankeep.log.read_text()
 
 
+@pytest.mark.lengthy
 def test_the_demonstration_survives_a_kill_and_one_action_removes_it(spankeep, page):
     spankeep.up("--demo")
     spankeep.wait_for(lambda: job_states(spankeep).get("forecast") == "running")

@@ -23,7 +23,7 @@ model("inspections.Element").objects.create(cs1=2, **element | {"added_in": seco
 LIVE = "WHERE replaced_in_id IS NULL"
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+@pytest.mark.parametrize("database", ["sqlite", pytest.param("postgresql", marks=pytest.mark.lengthy)])
 def test_an_upgrade_backs_up_first_and_keeps_everything_as_does_restoring_that_backup(
     request, spankeep, database
 ):
