@@ -6,6 +6,7 @@ import zipfile
 
 import pytest
 from django.core.management import CommandError
+from django.db import connection
 from django.urls import reverse
 from django.utils import timezone
 
@@ -82,6 +83,7 @@ def test_every_kind_of_record_comes_back_with_its_photos(run, world, login, sett
     run("backup", run.folder / "saved.zip")
     shutil.rmtree(settings.MEDIA_ROOT)
     Bridge.objects.all().delete()
+    connection.check_constraints()  # As a commit would.
     run("restore", run.folder / "saved.zip", "--overwrite")
     assert stored() == before
     assert before[0].startswith(b"\xff\xd8")
