@@ -12,6 +12,6 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddIndex(
             model_name="bridgeforecast",
-            index=models.Index(fields=["run", "poor_chance", "bridge"], name="forecasting_run_id_2e6e7e_idx"),
+            index=models.Index(fields=["poor_chance", "run"], name="riskiest_first"),
         ),
     ]

@@ -157,9 +157,10 @@ class BridgeForecast(BridgeResult):
     )
 
     class Meta(BridgeResult.Meta):
+        # Were the second to begin with `run`, SQLite would scan a whole run in it to find each bridge.
         indexes = [
             models.Index(fields=["run", "bridge"]),
-            models.Index(fields=["run", "poor_chance", "bridge"]),
+            models.Index(fields=["poor_chance", "run"], name="riskiest_first"),
         ]
 
 

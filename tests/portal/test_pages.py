@@ -254,3 +254,9 @@ def test_shortcuts_for_long_lists_give_the_same_pages(network, staff, monkeypatc
     monkeypatch.setattr(listing, "RISKIEST", 3)
     monkeypatch.setattr(bridge_list, "FEW", 2)
     assert listed() == plain
+
+
+def test_a_bridges_forecast_is_found_by_its_key_even_with_no_statistics(network):
+    if connection.vendor == "sqlite":
+        plan = listing.with_forecast(Profile.objects.live(), Run.objects.get()).explain()
+        assert plan.count("(run_id=? AND bridge_id=?)") == 3
