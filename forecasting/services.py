@@ -51,7 +51,7 @@ def _resting() -> bool:
     tried = Job.objects.filter(lately, kind="forecast").exclude(
         attended=True, state__in=[Job.State.FAILED, Job.State.CANCELLED]
     )
-    if imported := Revision.landed().filter(edited__isnull=True).order_by("number").last():
+    if imported := Revision.latest_import():
         tried = tried.filter(Q(created_at__gte=imported.landed_at) | Q(started_at__gte=imported.landed_at))
     return tried.exists()
 

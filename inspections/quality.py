@@ -12,15 +12,14 @@ import pandas as pd
 
 from assets.scale import Scale
 from assets.states import by_name
+from inspections.formats.federal import BORDER_DEGREES, FORMER_NUMBER
 from inspections.formats.reading import ABSENT
 from inspections.reconcile import RATINGS
 
 JUMP = 2 / 9
 """Of the scale: two NBI points. Inspectors often differ by one."""
-BORDER_DEGREES = 0.1
 FAR_KM, FAR_TIMES_USUAL, LEAST_NEIGHBOURS, SHARED_BY = 100, 6, 10, 5
 KM_A_DEGREE = 111.2
-FORMER_NUMBER = "Former number"
 
 
 def jumps(

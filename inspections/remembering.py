@@ -34,9 +34,7 @@ def remembered(name: str, profiles: QuerySet[Any], compute: Callable[[], Any], l
         query = repr(profiles.order_by().values("pk").query.sql_with_params())
     except EmptyResultSet:
         query = ""
-    imported = (
-        Revision.landed().filter(edited__isnull=True).order_by("number").values_list("landed_at").last()
-    )
+    imported = revision.landed_at if (revision := Revision.latest_import()) else None
     cache, stamp = caches["figures"], Revision.stamp()
     key = hashlib.sha256(repr((VERSION, name, query, imported)).encode()).hexdigest()
 

@@ -29,6 +29,11 @@ class Revision(models.Model):
         latest = cls.latest()
         return latest.landed_at.isoformat() if latest and latest.landed_at else ""
 
+    @classmethod
+    def latest_import(cls) -> "Revision | None":
+        """The last to land that was not a person's edit."""
+        return cls.landed().filter(edited__isnull=True).order_by("number").last()
+
     @staticmethod
     def lock() -> None:
         """Keep others from landing until this transaction ends. On SQLite every transaction does."""
