@@ -1,0 +1,1 @@
+"""Structural tools: damage identification, a digital twin, trusses and bracing."""

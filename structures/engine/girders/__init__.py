@@ -1,0 +1,1 @@
+"""Beams and grillages: the finite-element core of damage identification and the twin."""

@@ -1,0 +1,1 @@
+"""Measurements: reading their files, and what they show with no model."""

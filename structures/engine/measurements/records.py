@@ -1,0 +1,53 @@
+"""Measurements as arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Modes:
+    """One measurement of the modes, in any sign and scale. Repeated measurements make a list of these.
+
+    frequencies: (modes,) in Hz, rising.
+    positions:   (points,) in metres, in order of girder and then position.
+    girders:     (points,) from 1.
+    shapes:      (modes, points).
+    """
+
+    frequencies: np.ndarray
+    positions: np.ndarray
+    girders: np.ndarray
+    shapes: np.ndarray
+
+
+@dataclass(frozen=True)
+class Accelerations:
+    """`values` is (samples, channels), evenly spaced in time. `unit` is '' if the file does not say."""
+
+    rate_hz: float
+    channels: list[str]
+    values: np.ndarray
+    unit: str = ""
+
+
+@dataclass(frozen=True)
+class Readings:
+    """Static readings, a row of `values` for each time that the sensors were read.
+
+    values: a column for each sensor, named by `core.tables.reading.key`; NaN where one was not read.
+    titles: each column's name as the file has it.
+    cases:  each row's load case, or ''.
+    tests:  each row's test or survey, or ''.
+    times:  each row's date or time in ISO 8601, or ''.
+    """
+
+    values: pd.DataFrame
+    titles: dict[str, str]
+    cases: list[str]
+    tests: list[str]
+    times: list[str]
+
+
+Measured = list[Modes] | Accelerations | Readings
