@@ -52,7 +52,9 @@ class Arima:
         return cls(drift.clip(max=0), variance, cls(drift.clip(max=0), variance, 1.0)._best_width(evidence))
 
     def predict(self, evidence: Evidence, records: NDArray, steps: int) -> Forecast:
-        generated = evidence.generated.usable if evidence.generated and evidence.bpm_weight else None
+        generated = None
+        if evidence.bpm and evidence.generated and evidence.bpm_weight:
+            generated = evidence.generated.covering(evidence.panel, records, evidence.bpm).usable
         values, noise = recent_values(evidence.panel, records, generated, evidence.bpm_weight)
         mean, spread, own = self._moments(evidence.panel, records, values, noise, steps)
         chances = on_scale(mean, self.width * spread, evidence.panel.scale.size)

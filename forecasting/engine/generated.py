@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from core.progress import Progress
+from core.progress import Progress, silent
 from forecasting.engine.bpm import LONGEST, Bpm, current_life, unobserved
 from forecasting.engine.chain import Chain
 from forecasting.engine.panel import WIDTH, Panel, notch
@@ -20,6 +20,8 @@ ALLOWANCE = 1.5
 SHARED = 0.7
 """Correlation of a component's draw with that of its bridge."""
 CHUNK = 4_000
+MOST_BRIDGES = 30_000
+"""Training draws the past of at most so many. That of the rest is drawn as they are forecast, by any worker."""
 
 
 @dataclass(frozen=True)
@@ -31,15 +33,36 @@ class Generated:
     """By series, in points: known ratings against their forecast from the drawn past. NaN if untested."""
     hidden_error: NDArray[np.float64]
     """By series, in points: the first known rating against its estimate when hidden. NaN if untested."""
+    quantiles: NDArray[np.float64]
+    """What each series of the whole network draws, by its number."""
+    chain: Chain
+    """Fitted to the drawn past, for the forward check."""
+    whole: bool = True
+    """Whether it covers every bridge."""
 
     @classmethod
     def of(cls, panel: Panel, bpm: Bpm, seed: int, progress: Progress) -> "Generated":
         life = current_life(panel)
-        series = life.series[life.latest]
-        rng = np.random.default_rng([seed, 2])
+        series, bridges = life.series[life.latest], len(panel.inventory.keys)
+        rng, quantiles = np.random.default_rng([seed, 2]), np.zeros(bridges * WIDTH)
         # One quantile for all of a series' years gives a path with each year's spread and no jitter.
-        shared = rng.normal(size=len(panel.inventory.keys))[series // WIDTH]
-        quantile = ndtr(SHARED * shared + np.sqrt(1 - SHARED**2) * rng.normal(size=len(series)))
+        shared = rng.normal(size=bridges)[series // WIDTH]
+        quantiles[series] = ndtr(SHARED * shared + np.sqrt(1 - SHARED**2) * rng.normal(size=len(series)))
+        if bridges > MOST_BRIDGES:
+            life = life.select(rng.permutation(bridges)[life.bridge] < MOST_BRIDGES)
+        return replace(cls._draw(life, bpm, quantiles, None, progress), whole=bridges <= MOST_BRIDGES)
+
+    def covering(self, panel: Panel, records: NDArray, bpm: Bpm, progress: Progress = silent) -> "Generated":
+        """One that has the bridges of `records`. A series' past is the same whichever others are asked for."""
+        if self.whole:
+            return self
+        return self._draw(current_life(panel.around(records)[0]), bpm, self.quantiles, self.chain, progress)
+
+    @classmethod
+    def _draw(
+        cls, life: Panel, bpm: Bpm, quantiles: NDArray, chain: Chain | None, progress: Progress
+    ) -> "Generated":
+        series = life.series[life.latest]
         shortened = life.select(life.follows)
         rows, hidden_error = [np.empty((3, 0), np.int64)], np.full(len(series), np.nan)
         for part in batches(len(series), CHUNK):
@@ -47,7 +70,7 @@ class Generated:
             first = life.timeline.first(series[part])
             owner, year = unobserved(life, series[part], life.year[first] - YEARS)
             below = bpm.chances(life, owner, year).cumsum(1)[:, :-1]
-            state = (below < quantile[np.searchsorted(series, owner), None]).sum(1)
+            state = (below < quantiles[owner, None]).sum(1)
             rows.append(np.array([owner, year, state]))
             testable = shortened.timeline.first(series[part]) >= 0
             hidden = first[testable]
@@ -57,7 +80,9 @@ class Generated:
             hidden_error[part][testable] = np.abs(estimate - life.position[hidden])
         owner, year, state = np.concatenate(rows, axis=1)
         drawn = replace(life, series=owner, time=year, position=state.astype(float))
-        return cls(drawn, series, _forward_error(life, drawn, bpm), hidden_error)
+        past = drawn.select(life.timeline.at_or_before(drawn.series, drawn.year) < 0)
+        chain = chain or Chain.fit(past, prior=bpm.chain.matrices.mean(0))
+        return cls(drawn, series, _forward_error(life, past, chain), hidden_error, quantiles, chain)
 
     @cached_property
     def failed(self) -> NDArray[np.int64]:
@@ -85,10 +110,8 @@ class Generated:
         return {"series": len(self.series), "withheld": len(self.failed), "summary": " ".join(findings)}
 
 
-def _forward_error(life: Panel, drawn: Panel, bpm: Bpm) -> NDArray[np.float64]:
-    """Fit a chain to the generated years before the first ratings, and forecast the known years with it."""
-    past = drawn.select(life.timeline.at_or_before(drawn.series, drawn.year) < 0)
-    chain = Chain.fit(past, prior=bpm.chain.matrices.mean(0))
+def _forward_error(life: Panel, past: Panel, chain: Chain) -> NDArray[np.float64]:
+    """Forecast the known years from the generated ones before the first ratings."""
     start = past.timeline.last(life.series)
     known, start = np.flatnonzero(start >= 0), start[start >= 0]
     years = (life.year[known] - past.year[start]).clip(max=LONGEST)

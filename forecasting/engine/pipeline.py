@@ -71,9 +71,10 @@ def backfill(history: History, from_year: int, seed: int, progress: Progress) ->
     evidence = Evidence.gather(panel, True, seed, FULL, stage(progress, 0, 0.8))
     if evidence.bpm is None or evidence.generated is None:
         return past.nothing(panel)
-    failed, absences = evidence.generated.failed, Absences(history, panel)
+    failed = evidence.generated.covering(panel, panel.latest, evidence.bpm, stage(progress, 0.8, 0.9)).failed
+    absences = Absences(history, panel)
     return past.generate(
-        panel, evidence.bpm, failed, absences, panel.latest, from_year, stage(progress, 0.8, 1)
+        panel, evidence.bpm, failed, absences, panel.latest, from_year, stage(progress, 0.9, 1)
     )
 
 

@@ -120,9 +120,9 @@ class Trained:
         if bpm is None or generated is None:
             return past.nothing(self._panel)
         record = self._rows(bridges)["record"].to_numpy()
-        return past.generate(
-            self._panel, bpm, generated.failed, self._absences, record[record >= 0], from_year, silent
-        )
+        records = record[record >= 0]
+        failed = generated.covering(self._panel, records, bpm).failed
+        return past.generate(self._panel, bpm, failed, self._absences, records, from_year, silent)
 
     def drivers(self, bridges: NDArray) -> pd.DataFrame:
         """Rows of bridge, component, driver and effect: `Tdnn.drivers` times the network's weight."""

@@ -116,3 +116,18 @@ def test_an_erratic_series_is_marked_and_withheld():
     assert passed.mean() > 0.7
     assert 1 in series_names(panel.inventory, generated.drawn.series)["bridge"].to_numpy()
     assert 1 not in series_names(panel.inventory, generated.usable.series)["bridge"].to_numpy()
+
+
+def test_a_large_network_trains_on_a_sample_and_draws_the_rest_alike(monkeypatch):
+    panel = Panel.of(simulate(30))
+    evidence = Evidence.gather(panel, True, 0, Effort(2, 20), silent)
+    monkeypatch.setattr("forecasting.engine.generated.MOST_BRIDGES", 10)
+    sample = evidence.generated.of(panel, evidence.bpm, 0, silent)
+    assert len(set(sample.drawn.bridge)) == 10
+
+    whole = sample.covering(panel, panel.latest, evidence.bpm)
+    assert whole.drawn.state.tolist() == evidence.generated.drawn.state.tolist()
+    some = sample.covering(panel, panel.latest[-6:], evidence.bpm)
+    assert some.series.tolist() == whole.series[-6:].tolist()
+    assert some.forward_error == pytest.approx(whole.forward_error[-6:], nan_ok=True)
+    assert not len(sample.covering(panel, panel.latest[:0], evidence.bpm).failed)
