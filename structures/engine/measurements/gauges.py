@@ -1,0 +1,70 @@
+"""Static readings, set against the gauges and load cases of a model."""
+
+import numpy as np
+import pandas as pd
+
+from core.errors import Refused
+from core.tables.reading import key
+from structures.engine.girders.model import UNITS, Model
+from structures.engine.measurements.columns import column_of, listed
+from structures.engine.measurements.records import Readings
+
+MAX_VALUES = 50_000_000
+
+
+def gauge_readings(model: Model, readings: Readings) -> np.ndarray:
+    """(sets, gauges, load cases) in the model's UNITS, NaN where unread. A column with no unit has those."""
+    titles = [readings.titles[name] for name in readings.values]
+    ids = {key(each.id) for each in model.definition.sensors}
+    if not model.gauges:
+        raise Refused("The structure has no deflection or strain sensors to match the readings to.")
+    columns = [column_of(gauge.id, titles, ids) for gauge in model.gauges]
+    if not any(columns):
+        raise Refused(
+            f"No column is a sensor of the structure. The file has {listed(titles)}, "
+            f"and the structure has {listed([each.id for each in model.gauges])}."
+        )
+    sets, cases = _arranged(model, readings)
+    shape = (int(sets.max()) + 1, len(model.gauges), len(model.definition.load_cases))
+    if np.prod(shape) > MAX_VALUES:
+        raise Refused(f"Sets, gauges and load cases make more than the limit of {MAX_VALUES:,} readings.")
+    found = np.full(shape, np.nan)
+    for index, (gauge, column) in enumerate(zip(model.gauges, columns, strict=True)):
+        if column:
+            place, unit = column
+            if unit and unit.kind != gauge.kind:
+                raise Refused(
+                    f"The column “{titles[place]}” is in {unit.name}, "
+                    f"but sensor {gauge.id} reads {gauge.kind}, in {UNITS[gauge.kind]}."
+                )
+            found[sets, index, cases] = readings.values.iloc[:, place] * (unit.factor if unit else 1)
+    return found
+
+
+def set_labels(model: Model, readings: Readings) -> list[str]:
+    """For each set of `gauge_readings`, its first time, or else its test, or else 'set 1', 'set 2'…"""
+    _, firsts = np.unique(_arranged(model, readings)[0], return_index=True)
+    return [
+        readings.times[row] or readings.tests[row] or f"set {count}" for count, row in enumerate(firsts, 1)
+    ]
+
+
+def _arranged(model: Model, readings: Readings) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's set and load case. A set holds one row of each load case, from one test and time.
+
+    Where load cases never share a time, they were applied in turn, and those of one day go together.
+    """
+    ids = [each.id for each in model.definition.load_cases]
+    if not ids:
+        raise Refused("The structure has no load cases, so its gauges' readings cannot be computed.")
+    known = {name.casefold(): index for index, name in enumerate(ids)} | ({"": 0} if len(ids) == 1 else {})
+    for name in dict.fromkeys(readings.cases):
+        if name.casefold() not in known:
+            cause = f"The load case “{name[:60]}” is unknown" if name else "Readings need a load_case"
+            raise Refused(f"{cause}: the structure has {listed(ids)}.")
+    cases = np.array([known[name.casefold()] for name in readings.cases])
+    rows = pd.DataFrame({"test": readings.tests, "time": readings.times, "case": cases})
+    if rows.groupby(["test", "time"])["case"].nunique().max() == 1:
+        rows["time"] = rows["time"].str.slice(0, 10)
+    rows["repeat"] = rows.groupby(["test", "time", "case"]).cumcount()
+    return rows.groupby(["test", "time", "repeat"], sort=False).ngroup().to_numpy(), cases

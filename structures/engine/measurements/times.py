@@ -1,0 +1,65 @@
+"""When each row was measured."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from core.tables.reading import key
+from core.tables.values import BLANKS, parse_dates
+from structures.engine.measurements.columns import SECONDS
+from structures.engine.measurements.grid import Grid, checked, fault, numbers
+
+_CLOCK = (
+    r"(?i)^(?P<day>.*?)[T ,]*(?P<h>\d{1,2}):(?P<m>[0-5]\d)(?::(?P<s>[0-5]\d(?:[.,]\d+)?))? ?(?P<half>[AP]M)?"
+    r" ?(?:Z|UTC|(?P<sign>[+-])(?P<zh>\d\d):?(?P<zm>\d\d))?$"
+)
+EPOCH = pd.Timestamp("1970-01-01")
+
+
+def row_times(grid: Grid) -> tuple[pd.Series, list[str]]:
+    """Each row's time in seconds or NaN, and in ISO 8601 or '' if it has no date. Offsets convert to UTC."""
+    seconds = pd.Series(np.nan, grid.labels.index)
+    days, clocked = pd.Series("", seconds.index), pd.Series(False, seconds.index)
+    dates, times = grid.named("date"), grid.named("time")
+    for name in [*sorted(dates, key=lambda name: "date" not in name)[:1], *times[:1]]:
+        title, cells = grid.titles[name], grid.labels[name]
+        cells = cells[~cells.str.casefold().isin(BLANKS)]
+        if cells.empty:
+            continue
+        if (name in times or name == "day") and _is_number(cells.iloc[0]):
+            unit = SECONDS.get(key(title).rpartition("_")[2], 86400 if name == "day" else 1)
+            seconds = seconds.add(numbers(cells, grid.mark, title) * unit, fill_value=0)
+            continue
+        day, clock = _day_and_clock(cells, title)
+        days.update(day[day != ""])
+        seconds.update(clock)
+        clocked.update(clock.notna())
+    dated = days != ""
+    if not dated.any():
+        return seconds, [""] * len(seconds)
+    midnight = pd.to_datetime(days[dated], format="ISO8601")
+    moments = midnight + pd.to_timedelta((seconds[dated].fillna(0) * 1e6).round().clip(-1e15, 1e15), "us")
+    written = pd.Series(np.datetime_as_string(moments.to_numpy(), "us"), moments.index).str.removesuffix(
+        ".000000"
+    )
+    elapsed = (moments - EPOCH).dt.total_seconds().reindex(seconds.index)
+    return elapsed, days.mask(clocked & dated, written).tolist()
+
+
+def _is_number(cell: str) -> bool:
+    return bool(re.fullmatch(r"[-+−]?[\d ]*(?:[.,]\d+)?(?:[eE][-+]?\d+)?|\d{1,3}(?:[.,]\d{3})+[.,]\d+", cell))
+
+
+def _day_and_clock(cells: pd.Series, title: str) -> tuple[pd.Series, pd.Series]:
+    """Dates in ISO 8601 or '', and seconds from midnight or NaN."""
+    parts = cells.str.slice(0, 80).str.extract(_CLOCK)
+    hours, half = parts["h"].astype(float), parts["half"].fillna("").str.upper()
+    wrong = (hours > 24) | (hours.isna() & cells.str.contains(":"))
+    if wrong.any():
+        raise fault(wrong.idxmax(), title, f"“{cells[wrong].iloc[0][:60]}” is not a time.")
+    hours = hours.mask(half != "", hours % 12 + 12 * (half == "PM"))
+    within = parts["s"].fillna("0").str.replace(",", ".").astype(float)
+    offset = (parts["zh"].astype(float) * 3600 + parts["zm"].astype(float) * 60).fillna(0)
+    clock = hours * 3600 + parts["m"].astype(float) * 60 + within - offset.mask(parts["sign"] == "-", -offset)
+    return checked(parse_dates(parts["day"].fillna(cells)), title), clock
