@@ -1,0 +1,249 @@
+"""The sheet of a damage identification."""
+
+from itertools import cycle
+
+import numpy as np
+
+from structures.engine.damage.flexibility import Flexibility
+from structures.engine.damage.options import METHODS, Options
+from structures.engine.damage.surveys import mac
+from structures.engine.damage.updating import Comparison, Estimate
+from structures.engine.girders.drawing import drawing
+from structures.engine.girders.model import Model
+from structures.engine.sheet import Block, Figure, Plot, Series, Sheet, Table, Tone, figure
+
+PLACES_NAMED = 5
+MODES_DRAWN = 4
+WORTH_LISTING = 0.05
+"""The chance of damage from which an element is listed."""
+TEMPERATURE = 0.1
+"""A uniform change beyond this is pointed out."""
+TONES: list[Tone] = ["accent", "second", "third", "ink"]
+
+
+def sheet(comparison: Comparison, estimate: Estimate, options: Options) -> Sheet:
+    model, loss = comparison.matcher.model, estimate.loss
+    damaged, limits = np.flatnonzero(loss > 0), estimate.limit[: model.elements]
+    if damaged.size:
+        worst = int(loss.argmax())
+        headline = f"Stiffness has been lost: {_named(model, loss)}."
+        interval = f"95% interval {estimate.lower[worst]:.1%} to {estimate.upper[worst]:.1%}"
+        first = Figure("Largest loss", f"{loss[worst]:.1%}", f"{_place(model, worst)}; {interval}")
+    else:
+        low, high = f"{limits.min():.1%}", f"{limits.max():.1%}"
+        reach = low if low == high else f"{low} in the most telling element and {high} in the least"
+        headline = f"No damage detectable: the smallest loss that could have been seen is {reach}."
+        first = Figure("Largest loss", "None detectable")
+    shape, frequency = (_percent(np.mean(each)) for each in (estimate.noise.shape, estimate.noise.frequency))
+    blocks: list[Block] = [drawing(model, damaged.tolist(), "Stiffness lost"), _losses(model, estimate)]
+    if (listed := np.flatnonzero((loss > 0) | (estimate.chance >= WORTH_LISTING))).size:
+        blocks.append(_suspects(model, estimate, listed))
+    return Sheet(
+        headline,
+        [
+            first,
+            Figure("Smallest detectable loss", f"{np.median(limits):.1%}", "in the median element"),
+            Figure("Uniform change", f"{round(estimate.uniform, 3) + 0:+.1%}", "of all stiffness; no damage"),
+            Figure("Noise in the shapes", shape, f"{frequency} in the frequencies"),
+        ],
+        _warnings(comparison, estimate),
+        [*blocks, *_flexibility(comparison, estimate), _shapes(comparison), _modes(comparison, estimate)],
+        _method(comparison, estimate, options),
+    )
+
+
+def _percent(share: float) -> str:
+    return f"{figure(100 * share, 2)}%" if share >= 1e-5 else "under 0.001%"
+
+
+def _place(model: Model, member: int) -> str:
+    if member < model.elements:
+        return model.place(member)
+    girder = model.nodes[member, 0] // len(model.stations) + 1
+    position = model.coordinates[model.nodes[member, 0], 0]
+    return f"the cross beam at {position:.4g} m between girders {girder} and {girder + 1}"
+
+
+def _named(model: Model, sizes: np.ndarray) -> str:
+    """The positive sizes, largest first. Neighbours that are equal are named together."""
+    runs: list[list[int]] = []
+    for member in np.flatnonzero(sizes > 0).tolist():
+        joins = member < model.elements and member % (len(model.stations) - 1)
+        if joins and abs(sizes[member] - sizes[member - 1]) < 5e-4:
+            runs[-1].append(member)
+        else:
+            runs.append([member])
+    words = []
+    for first, *rest in sorted(runs, key=lambda run: -sizes[run[0]])[:PLACES_NAMED]:
+        place = _place(model, first)
+        if rest:
+            start, end = model.coordinates[[model.nodes[first, 0], model.nodes[rest[-1], 1]], 0]
+            girder = f"girder {model.girders[first]}, " if model.definition.girders > 1 else ""
+            place = f"elements {first + 1} to {rest[-1] + 1} ({girder}{start:.4g} to {end:.4g} m)"
+        words.append(f"{sizes[first]:.1%} in {place}")
+    if len(runs) > PLACES_NAMED:
+        words.append(f"less in {len(runs) - PLACES_NAMED} more")
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def _warnings(comparison: Comparison, estimate: Estimate) -> list[str]:
+    model, calibration = comparison.matcher.model, comparison.calibration
+    found = [*estimate.warnings]
+    if (estimate.loss < 0).any():
+        found.append(
+            f"Stiffness has risen by {_named(model, -estimate.loss)}. Unless that is a repair, check that the "
+            "intact and current surveys are not the wrong way round."
+        )
+    if (estimate.chance[estimate.loss > 0] < 0.8).any():
+        found.append("The place of the damage is uncertain. The table gives each element's chance.")
+    if abs(estimate.uniform) > TEMPERATURE:
+        found.append(
+            f"Stiffness changed by {estimate.uniform:+.0%} throughout, which is much for temperature. A change "
+            "of mass, or damage that is spread evenly, would look the same."
+        )
+    if estimate.excess > 2:
+        found.append(
+            f"The fit leaves {estimate.excess:.2g} times the noise expected from {estimate.noise_source}, and "
+            "the intervals allow for that. A sensor, a support or the mass may have changed."
+        )
+    local = calibration.factors[: model.elements] / calibration.overall
+    if abs(np.log(local)).max() > np.log(1.5) or comparison.baseline.macs.min() < 0.95:
+        found.append(
+            f"The model fits the intact survey poorly: it needed local factors from {local.min():.2f} to "
+            f"{local.max():.2f}, and its lowest MAC is {comparison.baseline.macs.min():.2f}. Check its sections "
+            "and supports before relying on places and sizes."
+        )
+    return found + comparison.left_out
+
+
+def _losses(model: Model, estimate: Estimate) -> Plot:
+    numbers = np.arange(1, model.elements + 1)
+    loss, lower, upper, limit = (
+        np.round(100 * each[: model.elements], 2)
+        for each in (np.maximum(estimate.loss, 0), estimate.lower, estimate.upper, estimate.limit)
+    )
+    along = len(model.stations) - 1
+    return Plot(
+        "Loss of stiffness by element",
+        [
+            Series("Loss, with its 95% interval", numbers, loss, "bars", "alarm", lower, upper),
+            Series("Smallest detectable loss", numbers, limit, "dashed", "ink"),
+        ],
+        x="Element",
+        y="Loss (%)",
+        note=f"Each girder has {along} elements, numbered from the left." if along < model.elements else "",
+        wide=True,
+    )
+
+
+def _suspects(model: Model, estimate: Estimate, members: np.ndarray) -> Table:
+    columns = np.maximum(estimate.loss, 0), estimate.lower, estimate.upper, estimate.limit
+    rows = [
+        [
+            _place(model, member),
+            *(f"{each[member]:.1%}" for each in columns),
+            f"{estimate.chance[member]:.0%}",
+        ]
+        for member in members.tolist()
+    ]
+    headings = ["Place", "Loss", "From", "To", "Detectable", "Chance of damage"]
+    note = f"Places with a loss, or with a chance of {WORTH_LISTING:.0%} or more. Intervals are of 95%."
+    return Table("Damaged and suspect places", headings, rows, note, wide=True)
+
+
+def _flexibility(comparison: Comparison, estimate: Estimate) -> list[Plot]:
+    flexibility, intact, current = Flexibility(comparison), comparison.intact, comparison.current
+    change = flexibility.change(
+        flexibility.matrix(intact.frequencies, intact.shapes),
+        flexibility.matrix(current.frequencies, current.shapes) * (1 + estimate.uniform),
+    )
+
+    def lines(values: np.ndarray, at: np.ndarray | slice) -> list[Series]:
+        positions, girders = flexibility.positions[at], flexibility.girders[at]
+        several = comparison.matcher.model.definition.girders > 1
+        return [
+            Series(
+                f"Girder {each}" * several, positions[girders == each], values[girders == each], "line", tone
+            )
+            for each, tone in zip(np.unique(girders).tolist(), cycle(TONES))
+        ]
+
+    bent = abs(flexibility.curvature(change))
+    plots = [
+        Plot(
+            "Change of flexibility",
+            lines(np.round(1e9 * change, 7), slice(None)),
+            "Position (m)",
+            "Largest change (mm/MN)",
+            "The largest change in each column of F = Σ φφᵀ/ω², with the uniform change taken out.",
+        ),
+        Plot(
+            "Curvature of the change",
+            lines(np.round(1e9 * bent, 7), flexibility.inner),
+            "Position (m)",
+            "Curvature (mm/MN per m²)",
+            "It peaks at both ends of a damaged element. Noise of 0.1% in the shapes makes peaks as high.",
+        ),
+    ]
+    return [each for each in plots if each.series]
+
+
+def _shapes(comparison: Comparison) -> Plot:
+    intact, points = comparison.intact, comparison.intact.points
+    breaks = np.flatnonzero(np.diff(points.girders)) + 1
+    x, series = np.insert(points.positions.astype(float), breaks, np.nan), []
+    for mode, tone in zip(range(min(len(intact.peaks), MODES_DRAWN)), TONES, strict=False):
+        peak = intact.shapes[mode, abs(intact.shapes[mode]).argmax()]
+        before, after = (
+            np.insert(np.round(each.shapes[mode] / peak, 4), breaks, np.nan)
+            for each in (intact, comparison.current)
+        )
+        name = f"Mode {comparison.baseline.numbers[mode] + 1}"
+        series += [Series(name, x, before, "line", tone), Series("", x, after, "points", tone)]
+    note = "Lines are the intact survey, and points the current one."
+    return Plot("Mode shapes", series, "Position (m)", "Share of the peak", note, wide=True)
+
+
+def _modes(comparison: Comparison, estimate: Estimate) -> Table:
+    intact, current, baseline = comparison.intact, comparison.current, comparison.baseline
+    alike = mac(intact.shapes, current.shapes).diagonal()
+    rows = [
+        [
+            str(number + 1),
+            *(figure(each.frequencies[mode], 5) for each in (baseline, intact, current)),
+            f"{current.frequencies[mode] / intact.frequencies[mode] - 1:+.2%}",
+            f"{baseline.macs[mode]:.4f}",
+            f"{alike[mode]:.4f}",
+            _percent(estimate.noise.shape[mode]),
+        ]
+        for mode, number in enumerate(baseline.numbers)
+    ]
+    headings = ["Mode", "Model (Hz)", "Intact (Hz)", "Current (Hz)", "Change"]
+    headings += ["MAC, model and intact", "MAC, intact and current", "Noise in the shape"]
+    return Table(
+        "Modes", headings, rows, "The model is the calibrated one. A MAC of 1 is the same shape.", wide=True
+    )
+
+
+def _method(comparison: Comparison, estimate: Estimate, options: Options) -> list[str]:
+    intact, calibration = comparison.intact, comparison.calibration
+    local = calibration.factors / calibration.overall
+    how = (
+        "The change in frequencies and shapes is fitted by weighted least squares, with the exact model."
+        if options.method == "least-squares"
+        else "The curvature of the change of flexibility is matched to each element's simulated signature, and a "
+        "network with one hidden layer turns the match into a loss."
+    )
+    return [
+        f"{METHODS[options.method]}, on {len(intact.frequencies)} modes at {len(intact.points.keys)} points. "
+        f"Measurements averaged: {intact.counts.max()} intact and {comparison.current.counts.max()} current.",
+        f"The model was first calibrated to the intact survey: an overall factor of {calibration.overall:.3f}, "
+        f"and local ones from {local.min():.2f} to {local.max():.2f}. Losses are shares of that stiffness.",
+        f"{how} A place is reported only if it explains more than noise and a uniform change would.",
+        f"The noise is that of one measurement, from {estimate.noise_source}, and is taken to be independent "
+        "from point to point. The smallest detectable loss is one that is found about nine times in ten when "
+        "it is the only damage.",
+        *estimate.checks,
+        "Mass, supports and sensors are assumed to be the same in both surveys. A loss is a mean over its "
+        "element: a single crack is a greater loss over a shorter length.",
+    ]

@@ -1,0 +1,307 @@
+"""Choosing the few places whose loss explains a change, in a linear model with unknown noise.
+
+The unknowns are q = d / (1 − d), the growth of each member's flexibility, in which the modes are nearly
+linear. A place is a run of neighbouring elements with one q. Sets of places are compared by their evidence:
+the likelihood, integrated over the sizes, a uniform change of stiffness and the level of the noise.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from math import lgamma
+
+import numpy as np
+from scipy.optimize import nnls
+
+from structures.engine.girders.model import Model
+
+ODDS_OF_A_PLACE = 0.25
+"""The prior odds of one more damaged place, anywhere. This sets the rate of false alarms."""
+ODDS_OF_A_GAIN = 0.02
+"""Of a place growing stiffer, against its growing softer."""
+MIXED = 4
+"""Gains beside losses must cut the squared misfit so many times, since such pairs can mimic any model error."""
+LEAST_LOSS = 0.005
+MAX_PLACES = 20
+SHORTLIST = 48
+BREADTH = 5
+DETECTED_AT = 4.5
+"""A loss of so many standard errors is found nine times in ten."""
+
+Chosen = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Places:
+    """Place i is the members from starts[i] up to ends[i]. The first places are the members, one each."""
+
+    starts: np.ndarray
+    ends: np.ndarray
+    log_odds: np.ndarray
+
+    @classmethod
+    def of(cls, model: Model) -> "Places":
+        """A run's odds fall with the square of its length. Long runs start at fewer elements."""
+        along, members = len(model.stations) - 1, len(model.nodes)
+        starts, lengths = [np.arange(members)], [np.ones(members, int)]
+        odds = [np.where(starts[0] < model.elements, 1, 0.2)]
+        for length in sorted({round(1.4**power) for power in range(2, 24)}):
+            if length <= along // 2:
+                stride = max(1, length // 4)
+                first = np.union1d(np.arange(0, along - length, stride), [along - length])
+                starts.append((np.arange(0, model.elements, along)[:, None] + first).ravel())
+                lengths.append(np.full(len(starts[-1]), length))
+                odds.append(np.full(len(starts[-1]), 0.5 * stride / length**2))
+        start, weights = np.concatenate(starts), np.concatenate(odds)
+        return cls(start, start + np.concatenate(lengths), np.log(ODDS_OF_A_PLACE * weights / weights.sum()))
+
+
+@dataclass(frozen=True)
+class Problem:
+    """target ≈ matrix @ q + uniform · u, with each row divided by its expected noise.
+
+    freedom: the degrees of freedom in the rows.
+    trust:   how many degrees of freedom the expected noise is worth. With 0, only the residual counts.
+    floor:   the least noise that is believed, in units of the expected.
+    loose:   the noise of so many first rows is a further `ratios` times as large, with `log_chances`.
+    """
+
+    matrix: np.ndarray
+    uniform: np.ndarray
+    target: np.ndarray
+    freedom: int
+    trust: float
+    floor: float
+    loose: int
+    ratios: np.ndarray
+    log_chances: np.ndarray
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One set of places at each ratio. The uniform change is the first of `sizes` (ratios, 1 + places)."""
+
+    sizes: np.ndarray
+    inverse: np.ndarray
+    squares: np.ndarray
+    variances: np.ndarray
+    log_determinant: np.ndarray
+    score: float
+    weights: np.ndarray
+    """(ratios,) the chance of each."""
+
+
+@dataclass(frozen=True)
+class Spread:
+    """For each member: the 95% interval of q, the chance that it is damaged, and the least q that is seen."""
+
+    lower: np.ndarray
+    upper: np.ndarray
+    chance: np.ndarray
+    limit: np.ndarray
+
+
+class Selection:
+    """chosen: the places found.
+    growth: (members,) each one's q.
+    shift:  the uniform change.
+    scale:  the noise found, in units of the expected; `ratio` is the further factor on the loose rows.
+    """
+
+    def __init__(self, problem: Problem, places: Places) -> None:
+        self.problem, self.places = problem, places
+        self.members = problem.matrix.shape[1]
+        self._most = min(MAX_PLACES, (problem.freedom - 1) // 2, self.members - 1)
+        # The uniform change is one more place, the last. A place's column is a difference of running sums.
+        self._starts, self._ends = (
+            np.append(places.starts, self.members),
+            np.append(places.ends, self.members + 1),
+        )
+        self._sums = np.column_stack([0 * problem.target, problem.matrix, problem.uniform]).cumsum(axis=1)
+        self._weights = np.column_stack([problem.ratios**-2.0, np.ones(len(problem.ratios))])
+        self._groups = np.eye(2)[:, (np.arange(len(problem.target)) >= problem.loose).astype(int)]
+        parts = np.array_split(np.arange(len(self._starts)), len(self._starts) // 500 + 1)
+        self._norms = self._weights @ np.hstack([self._groups @ self._columns(part) ** 2 for part in parts])
+        self._reach = self._products(problem.target)
+        self._total = self._weights @ self._groups @ problem.target**2
+        self._least = problem.trust + problem.freedom * problem.floor**2 + 1e-11 * self._total
+        self._mixed = -(problem.freedom + problem.trust) / 2 * np.log(MIXED)
+        self._row = cache(lambda place: self._products(self._columns(place)))
+        self.fit, self._extended = cache(self._fit), cache(self._extend)
+        self._scores: dict[Chosen, float] = {}
+
+        self.chosen = self._search()
+        fit = self.fit(self.chosen)
+        self.shift = float(fit.weights @ fit.sizes[:, 0])
+        self.growth = fit.weights @ fit.sizes[:, 1:] @ self._cover(self.chosen)
+        self.scale = float(np.sqrt(fit.weights @ fit.variances))
+        self.ratio = float(np.exp(fit.weights @ np.log(problem.ratios)))
+
+    def spread(self, random: np.random.Generator, draws: int = 2000) -> Spread:
+        """Intervals come from the likely sets of places, each drawn as often as its evidence says.
+
+        A sound member's reaches at least to the most that could be added there unnoticed.
+        """
+        likely = sorted(self._scores, key=self._scores.__getitem__, reverse=True)[:SHORTLIST]
+        counts = np.rint(draws * _shares(np.array([self._scores[each] for each in likely]))).astype(int)
+        drawn = []
+        for chosen, count in zip(likely, counts, strict=True):
+            if count:
+                fit = self.fit(chosen)
+                at = random.choice(len(fit.weights), count, p=fit.weights)
+                roots = np.linalg.cholesky(fit.inverse * fit.variances[:, None, None])[at]
+                sizes = fit.sizes[at] + np.einsum("dij,dj->di", roots, random.normal(size=roots.shape[:2]))
+                drawn.append(sizes[:, 1:] @ self._cover(chosen))
+        samples = np.vstack(drawn)
+        lower, upper = np.quantile(samples, [0.025, 0.975], axis=0)
+
+        fit, members = self.fit(self.chosen), slice(self.members)
+        _, added, information = self._additions(self.chosen)
+        bound = fit.weights @ (added + 1.96 * np.sqrt(fit.variances[:, None] / information))[:, members]
+        upper = np.where(self.growth == 0, np.maximum(upper, bound), upper)
+        # The test has to allow for the highest noise that is still plausible, and so has its limit.
+        errors = np.sqrt(fit.variances[:, None] / self._additions(())[2][:, members])
+        high = np.searchsorted(fit.weights.cumsum(), 0.9)
+        return Spread(lower, upper, (samples > LEAST_LOSS).mean(axis=0), DETECTED_AT * errors[high])
+
+    def _search(self) -> Chosen:
+        """Climbs from two starts: the best of a beam search, and the best part of a fit with q ≥ 0."""
+        best: Chosen = ()
+        level: list[Chosen] = [()]
+        self.fit(())
+        while level and len(level[0]) < min(len(best) + 2, self._most):
+            found = {each: score for base in level for each, score in self._extended(base)[0].items()}
+            level = sorted(found, key=found.__getitem__, reverse=True)[:BREADTH]
+            best = max([best, *level], key=self._scores.__getitem__)
+        best = max(self._climb(best), self._climb(self._pruned()), key=self._scores.__getitem__)
+        # Damage may be certain while its place is not, so that no one place outweighs having none.
+        if len(best) < self._most:
+            options, together = self._extended(best)
+            if together > self._scores[best]:
+                return max(options, key=options.__getitem__)
+        return best
+
+    def _climb(self, chosen: Chosen) -> Chosen:
+        """Adds, drops or moves one place for as long as that helps."""
+        while True:
+            fewer = [chosen[:index] + chosen[index + 1 :] for index in range(len(chosen))]
+            options = {each: self.fit(each).score for each in [chosen, *fewer]}
+            for base in [*fewer, chosen][: len(fewer) + (len(chosen) < self._most)]:
+                options = self._extended(base)[0] | options
+            best = max(options, key=options.__getitem__)
+            if self.fit(best).score <= options[chosen] + 1e-6:
+                return chosen
+            chosen = best
+
+    def _pruned(self) -> Chosen:
+        problem = self.problem
+        rows = np.sqrt(self._weights[np.argmax(problem.log_chances)] @ self._groups)
+        uniform = problem.uniform * rows / np.linalg.norm(problem.uniform * rows)
+        both = np.column_stack([problem.matrix, problem.target]) * rows[:, None]
+        both -= np.outer(uniform, uniform @ both)
+        try:
+            sizes = nnls(both[:, :-1], both[:, -1], maxiter=10 * self.members)[0]
+        except RuntimeError:
+            return ()
+        chosen: Chosen = ()
+        for member in np.argsort(-sizes * np.linalg.norm(both[:, :-1], axis=0))[: self._most]:
+            if sizes[member] > 0 and self._apart(self._additions(chosen)[2])[member]:
+                chosen = tuple(sorted((*chosen, int(member))))
+        path = [chosen]
+        while chosen:
+            fit = self.fit(chosen)
+            weakest = np.argmin((fit.weights @ (fit.sizes**2 / np.einsum("rii->ri", fit.inverse)))[1:])
+            chosen = chosen[:weakest] + chosen[weakest + 1 :]
+            path.append(chosen)
+        return max(path, key=lambda each: self.fit(each).score)
+
+    def _fit(self, chosen: Chosen) -> Fit:
+        columns = [-1, *chosen]
+        gram = np.stack([self._row(place)[:, columns] for place in columns], axis=1)
+        inverse = np.linalg.inv(gram)
+        inverse = (inverse + inverse.transpose(0, 2, 1)) / 2
+        sizes = np.linalg.solve(gram, self._reach[:, columns, None])[:, :, 0]
+        squares = np.maximum(self._total - (sizes * self._reach[:, columns]).sum(axis=1), 0)
+        log_determinant = np.linalg.slogdet(gram)[1]
+        scores, variances = self._evidence(len(columns), squares[:, None], log_determinant[:, None])
+        prior = _log_prior(sizes, np.einsum("rii->ri", inverse) * variances)[:, 1:].sum(axis=1)
+        scores = scores[:, 0] + prior + self._mixing(sizes[:, 1:]) + self.places.log_odds[list(chosen)].sum()
+        self._scores[chosen] = score = float(_log_sum(scores))
+        return Fit(sizes, inverse, squares, variances[:, 0], log_determinant, score, _shares(scores))
+
+    def _additions(self, base: Chosen) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """With each place added in turn: how far the others give way to it, its size, and its information."""
+        fit = self.fit(base)
+        cross = np.stack([self._row(place)[:, :-1] for place in [-1, *base]], axis=1)
+        yields, norms = fit.inverse @ cross, self._norms[:, :-1]
+        information = np.maximum(norms - np.einsum("rkp,rkp->rp", cross, yields), 1e-12 * norms + 1e-30)
+        added = (self._reach[:, :-1] - np.einsum("rk,rkp->rp", fit.sizes, cross)) / information
+        return yields, added, information
+
+    def _apart(self, information: np.ndarray) -> np.ndarray:
+        """Whether each place differs from every mixture of those already chosen."""
+        return (information > 1e-8 * self._norms[:, :-1] + 1e-20).all(axis=0)
+
+    def _extend(self, base: Chosen) -> tuple[dict[Chosen, float], float]:
+        """The scores of the best sets with one more place, and the logarithm of their summed evidence."""
+        fit = self.fit(base)
+        yields, added, information = self._additions(base)
+        squares = np.maximum(fit.squares[:, None] - added**2 * information, 0)
+        determinants = fit.log_determinant[:, None] + np.log(information)
+        scores, variances = self._evidence(len(base) + 2, squares, determinants)
+        scores += _log_prior(added, variances / information) + self.places.log_odds
+        apart = np.flatnonzero(self._apart(information))
+        rough = scores + self._mixed * (added * fit.sizes[:, 1:].sum(axis=1, keepdims=True) < 0)
+        top = apart[np.argsort(-rough.max(axis=0)[apart])[:SHORTLIST]]
+        if not top.size:
+            return {}, -np.inf
+        yields = yields[:, 1:, top]
+        sizes = fit.sizes[:, 1:, None] - yields * added[:, None, top]
+        errors = np.einsum("rii->ri", fit.inverse)[:, 1:, None] + yields**2 / information[:, None, top]
+        others = _log_prior(sizes, errors * variances[:, None, top]).sum(axis=1)
+        others += self._mixing(np.concatenate([sizes, added[:, None, top]], axis=1))
+        totals = _log_sum(scores[:, top] + others) + self.places.log_odds[list(base)].sum()
+        sets = (tuple(sorted((*base, place))) for place in top.tolist())
+        found = dict(zip(sets, totals.tolist(), strict=True))
+        self._scores |= found
+        return found, float(_log_sum(totals))
+
+    def _evidence(
+        self, unknowns: int, squares: np.ndarray, log_determinants: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The logarithm of Γ(ν/2)·(πS)^(−ν/2)·det(AᵀA)^(−½) with the ratios' terms, and the variance S/ν."""
+        problem = self.problem
+        left, squares = problem.freedom + problem.trust - unknowns, squares + self._least[:, None]
+        ratios = problem.log_chances - problem.loose * np.log(problem.ratios) + lgamma(left / 2)
+        return ratios[:, None] - (log_determinants + left * np.log(np.pi * squares)) / 2, squares / left
+
+    def _mixing(self, sizes: np.ndarray) -> np.ndarray:
+        return self._mixed * ((sizes > 0).any(axis=1) & (sizes < 0).any(axis=1))
+
+    def _columns(self, places: np.ndarray | int) -> np.ndarray:
+        return self._sums[:, self._ends[places]] - self._sums[:, self._starts[places]]
+
+    def _products(self, vector: np.ndarray) -> np.ndarray:
+        """(ratios, places + 1): a vector's weighted product with every column."""
+        sums = self._groups * vector @ self._sums
+        return self._weights @ (sums[:, self._ends] - sums[:, self._starts])
+
+    def _cover(self, chosen: Chosen) -> np.ndarray:
+        """(chosen, members): 1 where a place holds a member."""
+        members, places = np.arange(self.members), list(chosen)
+        return 1.0 * ((self._starts[places, None] <= members) & (members < self._ends[places, None]))
+
+
+def _log_prior(sizes: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """The density of q if the logarithm of the loss is uniform, smoothed over the estimate's own error."""
+    blurred = np.sqrt(sizes**2 + abs(variances) + LEAST_LOSS**2)
+    return np.log(np.where(sizes > 0, 1, ODDS_OF_A_GAIN) / (-np.log(LEAST_LOSS) * blurred * (1 + blurred)))
+
+
+def _log_sum(logs: np.ndarray) -> np.ndarray:
+    top = logs.max(axis=0)
+    return top + np.log(np.exp(logs - top).sum(axis=0))
+
+
+def _shares(logs: np.ndarray) -> np.ndarray:
+    weights = np.exp(logs - logs.max())
+    return weights / weights.sum()

@@ -1,0 +1,189 @@
+"""Least-squares model updating: fitting the change between two surveys, not either survey itself.
+
+What the calibrated model gets wrong in the intact survey is taken off the current one, so errors of the model
+and of the sensors that stay the same cancel.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.errors import Refused
+from core.progress import Progress, silent, stage
+from structures.engine.damage.matching import Matcher, Misfit
+from structures.engine.damage.noise import FLOOR, Expectation, Noise, pooled
+from structures.engine.damage.options import Options
+from structures.engine.damage.selecting import LEAST_LOSS, Places, Problem, Selection, Spread
+from structures.engine.damage.surveys import Survey, averaged, paired, shared_points
+from structures.engine.girders.calibrating import Calibration, fitted
+from structures.engine.girders.model import Model
+from structures.engine.measurements.records import Modes
+
+MAX_STEPS = 15
+LEAST_FREEDOM = 4
+LAG = 0.2
+GROWTH = (-0.8, 99)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two surveys, mode for mode, and the model calibrated to the first, whose misfit is `baseline`."""
+
+    matcher: Matcher
+    intact: Survey
+    current: Survey
+    calibration: Calibration
+    baseline: Misfit
+    left_out: list[str]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """For each member: its loss, which is negative if it grew stiffer, and what `Spread` has, as losses.
+
+    uniform: the share by which every member's stiffness rose.
+    excess:  what the fit leaves over, in units of the noise that was expected. NaN if none was.
+    """
+
+    loss: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+    chance: np.ndarray
+    limit: np.ndarray
+    uniform: float
+    noise: Noise
+    noise_source: str
+    excess: float
+    warnings: tuple[str, ...] = ()
+    checks: tuple[str, ...] = ()
+
+
+def compared(
+    model: Model, intact: list[Modes], current: list[Modes], progress: Progress = silent
+) -> Comparison:
+    if not intact or not current:
+        raise Refused("Both the intact and the current survey need at least one measurement of the modes.")
+    progress(0, "Pairing the modes")
+    points = shared_points(model, intact + current)
+    matcher, now = Matcher(model, averaged(intact, points)), averaged(current, points)
+    before = matcher.survey
+    calibration = fitted(model, matcher, None, stage(progress, 0.1, 1))
+    these, those, good = paired(before.frequencies, before.shapes, now.frequencies, now.shapes)
+    if 2 * good.sum() < len(good):
+        raise Refused(
+            f"The surveys are not of the same structure: only {good.sum()} of the current survey's "
+            f"{len(now.frequencies)} modes are like the intact survey's in shape and frequency."
+        )
+    these, those = these[good], those[good]
+    missing = [
+        ("intact", "the model", matcher.left_out),
+        ("intact", "the current survey", np.delete(before.frequencies, these)),
+        ("current", "the intact survey or the model", np.delete(now.frequencies, those)),
+    ]
+    left_out = [
+        f"The {survey} survey's mode at {frequency:.4g} Hz has no match in {other}, and was left out."
+        for survey, other, frequencies in missing
+        for frequency in frequencies
+    ]
+    before = before.only(these)
+    baseline = matcher.misfit(before, calibration.factors)
+    if (baseline.freedom + 1).sum() < LEAST_FREEDOM:
+        raise Refused(
+            f"{len(these)} modes at {len(points.keys)} points are too few to tell damage from noise. "
+            "Measure more modes or more points."
+        )
+    return Comparison(matcher, before, now.only(those).signed_like(before), calibration, baseline, left_out)
+
+
+def updated(comparison: Comparison, options: Options, progress: Progress = silent) -> Estimate:
+    """Gauss-Newton steps, each of which chooses the places afresh."""
+    matcher, baseline, peaks = comparison.matcher, comparison.baseline, comparison.intact.peaks
+    expected, places = Expectation(comparison.intact, comparison.current, options), Places.of(matcher.model)
+    modes, members = baseline.by_frequency.shape
+    growth, left = np.zeros(members), np.full(modes, 0.01)
+    shift = 2 * float(np.median(np.log(comparison.current.frequencies / comparison.intact.frequencies)))
+    bias = matcher.misfit(comparison.intact, np.full(members, comparison.calibration.overall), baseline)
+    # An imperfect model has the change a little wrong too, in proportion to its size.
+    inexact = comparison.calibration.errors.mean() / 2 + np.linalg.norm(baseline.shape, axis=1).max()
+    for step in range(MAX_STEPS):
+        progress(step / MAX_STEPS, "Fitting the change")
+        factors = comparison.calibration.factors * np.exp(shift) / (1 + growth)
+        misfit, noise = matcher.misfit(comparison.current, factors, baseline), expected.given(left)
+        changes = zip(misfit.shape - baseline.shape, misfit.bases, strict=True)
+        shape = np.array([change - basis @ (basis.T @ change) for change, basis in changes])
+        # What the model lacks, such as soft bearings, need not follow a uniform change as the members do.
+        errors = np.append(
+            np.hypot(noise.frequency * expected.averaging, shift * (bias.frequency - bias.frequency.mean()) / 2),
+            (noise.shape * expected.averaging * peaks).repeat(shape.shape[1]),
+        )
+        lagging = shift * bias.shape / errors[modes:].reshape(shape.shape)
+        residual = np.append(misfit.frequency - baseline.frequency, shape) / errors
+        by_factor = np.vstack([misfit.by_frequency, *misfit.by_shape]) / errors[:, None]
+        residual, by_factor = (_discounted(each, lagging) for each in (residual, by_factor))
+        matrix = -by_factor / (1 + growth)
+        wrong = inexact * np.linalg.norm(matrix[modes:] @ growth) + LAG * shift * np.linalg.norm(baseline.shape.ravel() / errors[modes:]) * np.sign(shift)
+        problem = Problem(
+            matrix=matrix,
+            uniform=by_factor.sum(axis=1),
+            target=residual + matrix @ growth,
+            freedom=modes + int(misfit.freedom.sum()),
+            trust=expected.trust,
+            floor=max(FLOOR / noise.shape.mean(), wrong),
+            loose=modes,
+            ratios=expected.ratios,
+            log_chances=expected.log_chances,
+        )
+        selection = Selection(problem, places)
+        moved = np.clip(selection.growth, *GROWTH) - growth
+        explained = matrix @ moved + problem.uniform * selection.shift
+        over = residual - explained
+        left = np.sqrt(
+            pooled((over[modes:].reshape(modes, -1) ** 2).sum(axis=1) * noise.shape**2, misfit.freedom)
+        )
+        growth, shift = growth + moved, shift + float(np.clip(selection.shift, -1, 1))
+        small = (
+            abs(moved / (1 + growth)).max() < 1e-4 or np.linalg.norm(explained[modes:]) < selection.scale / 2
+        )
+        if small and abs(selection.shift) < 0.01 and (step or expected.trust):
+            break
+
+    found = Noise(noise.shape * selection.scale, noise.frequency * selection.scale * selection.ratio)
+    if np.median(misfit.macs) < 0.8 or abs(over * errors)[:modes].max() > 0.1 or abs(shift) > np.log(2.5):
+        raise Refused(
+            "The current survey does not belong to this structure: no loss of stiffness turns the intact "
+            "modes into these."
+        )
+    excess = np.sqrt(np.mean((left / noise.shape) ** 2)) if expected.trust else np.nan
+    if expected.frequency is not None:
+        excess = np.fmax(excess, np.sqrt(np.mean(over[:modes] ** 2)))
+    spread = selection.spread(np.random.default_rng(options.seed))
+    # A loss is measured against the calibrated stiffness, and is no surer than that.
+    spread = widened(spread, growth, 1.96 * comparison.calibration.errors * abs(growth))
+    return Estimate(*as_losses(growth, spread), float(np.expm1(shift)), found, expected.source, float(excess))
+
+
+def _discounted(rows: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    """Weighted rows, frequencies first, when each shape may also be off by some multiple of its `errors`.
+
+    For an error e, the covariance is I + eeᵀ, and the rows are multiplied by its inverse square root.
+    """
+    modes = len(errors)
+    shapes, roots = rows[modes:].reshape(*errors.shape, -1), np.sqrt(1 + (errors**2).sum(axis=1))
+    along = np.einsum("mp,mpc->mc", errors, shapes) / (roots * (1 + roots))[:, None]
+    return np.concatenate([rows[:modes], (shapes - errors[:, :, None] * along[:, None]).reshape(rows[modes:].shape)])
+
+
+def widened(spread: Spread, growth: np.ndarray, doubt: np.ndarray) -> Spread:
+    """With an independent error of ± `doubt` added to the intervals about `growth`."""
+    below, above = np.maximum(growth - spread.lower, 0), np.maximum(spread.upper - growth, 0)
+    return replace(spread, lower=growth - np.hypot(below, doubt), upper=growth + np.hypot(above, doubt))
+
+
+def as_losses(
+    growth: np.ndarray, spread: Spread
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The first five fields of an Estimate. A loss under LEAST_LOSS is given as none."""
+    loss = growth / (1 + growth)
+    lower, upper, limit = (1 - 1 / (1 + np.maximum(q, 0)) for q in (spread.lower, spread.upper, spread.limit))
+    seen = abs(loss) >= LEAST_LOSS
+    return loss * seen + 0.0, lower * seen, upper, spread.chance, np.maximum(limit, LEAST_LOSS)
