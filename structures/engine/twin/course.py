@@ -1,0 +1,52 @@
+"""The twin over time. A set is a `judging.Verdict` as a dictionary, with its `label`."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+RECENT = 10
+"""Unknown damage is new if none of this many sets before it showed it."""
+MUCH_WORSE = 4.0
+"""The growth of the misfit when the unexplained change doubles."""
+
+Set = dict[str, Any]
+
+
+@dataclass
+class Course:
+    """state:    each varied component's loss when it was last seen, or None.
+    reported: the worst loss so far in each, until readings show that it is gone.
+    """
+
+    state: list[float | None]
+    reported: list[float]
+    recent: list[Set] = field(default_factory=list)
+
+    def follow(self, given: Set) -> tuple[dict[int, float], bool]:
+        """Takes the next set. Returns new or worse losses by index, and whether unknown damage is new."""
+        worse, new = {}, False
+        if given["status"] == "unknown damage":
+            before = [each for each in self.recent if each["status"] == "unknown damage"]
+            new = not before or _departs(given, before)
+        if given["status"] in ("classified", "unknown damage"):
+            self.recent = [*self.recent[1 - RECENT :], given]
+        for index, loss in enumerate(given["losses"]):
+            if loss is None:
+                continue
+            self.state[index], known = loss, self.reported[index]
+            if loss > known and (not known or given["lowest"][index] > known):
+                worse[index] = self.reported[index] = loss
+            elif not given["fitted"][index] and given["highest"][index] < known:
+                self.reported[index] = 0
+        return worse, new
+
+
+def _departs(given: Set, before: list[Set]) -> bool:
+    """Whether unknown damage is much worse than before, or clearly elsewhere."""
+    suspects = {number for each in before for number in each["suspects"]}
+    if (
+        given["suspects"]
+        and all(each["suspects"] for each in before)
+        and suspects.isdisjoint(given["suspects"])
+    ):
+        return True
+    return given["misfit"] > MUCH_WORSE * max(max(each["limit"], each["misfit"]) for each in before)

@@ -1,0 +1,55 @@
+"""Trees with one reading to a question, proved optimal by pycontree's branch and bound.
+
+The proof holds for the rows, readings and thresholds that it is given. They are few enough for it to end in
+about a second, so that the tree does not depend on the speed of the machine.
+"""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from pycontree import ConTree
+
+from structures.engine.twin import trees
+from structures.engine.twin.search import QUESTION_COST
+from structures.engine.twin.trees import Leaf, Node, Split
+
+DEPTH = 3
+ROWS = 2400
+READINGS = 5
+QUANTILES = 20
+SECONDS = 60
+
+
+def thresholds(x: np.ndarray, y: np.ndarray, start: Node) -> dict[int, np.ndarray]:
+    """For each reading: even quantiles, those that would part the levels, and the thresholds of `start`."""
+    parting = np.bincount(y).cumsum()[:-1] / len(y)
+    shares = np.concatenate([np.arange(1, QUANTILES) / QUANTILES, parting, 1 - parting])
+    known = [(each.readings[0], each.threshold) for each in trees.splits(trees.tidied(start))]
+    return {
+        reading: np.unique(
+            [trees.rounded(each) for each in np.quantile(values, shares)]
+            + [threshold for at, threshold in known if at == reading]
+        )
+        for reading, values in enumerate(x)
+    }
+
+
+def optimal(x: np.ndarray, y: np.ndarray, grid: dict[int, np.ndarray], depth: int) -> tuple[Node, bool]:
+    """The tree of least errors/rows + α·questions on the grid's thresholds, and whether the search ended."""
+    readings = list(grid)
+    # pycontree works in single precision, so it is given whole numbers: the count of thresholds passed.
+    bins = np.column_stack([np.searchsorted(grid[each], x[each]) for each in readings])
+    solver = ConTree(max_depth=depth, complexity_cost=QUESTION_COST, time_limit=SECONDS)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        solver.fit(bins, y)
+
+    def copied(node: Any) -> Node:
+        if node.is_leaf_node():
+            return Leaf(node.get_label())
+        reading = readings[node.get_split_feature()]
+        threshold = float(grid[reading][int(node.get_split_threshold())])
+        return Split((reading,), (1.0,), threshold, copied(node.get_left()), copied(node.get_right()))
+
+    return copied(solver.get_tree()), not any("time limit" in str(each.message) for each in caught)

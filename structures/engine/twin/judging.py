@@ -1,0 +1,241 @@
+"""What one set of readings says: a state of the library, a sensor fault or unknown damage."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from scipy import special
+
+from structures.engine.twin import trees, visibility
+from structures.engine.twin.fitting import MODEL_ERROR, Fit, Fitter, least
+from structures.engine.twin.sensing import LOADS
+from structures.engine.twin.storage import Twin
+from structures.engine.twin.visibility import loss_of, softening
+
+RIVALS = 3
+BETTER = 4.0
+"""The fall in χ² by which one explanation beats another."""
+
+Status = Literal["classified", "sensor fault", "unknown damage", "unusable"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Lists of losses have a fraction for each varied component, and are empty unless the set is classified.
+
+    losses:   the twin's state, with None for a component that these readings cannot see.
+    trees, linear: each classifier's own answer.
+    fitted:   the losses of the best fit, between levels too.
+    lowest, highest: the range of levels that the readings allow.
+    misfit, limit: χ² of the best fit, and the most that noise explains.
+    loads:    each load case's size against the intact test's; None if it was not read.
+    sensors:  the faulty one, or those whose fault would also explain unknown damage.
+    suspects: components, from 1, in which a loss would explain flagged readings.
+    missing:  sensors that were not read under some load case.
+    """
+
+    status: Status
+    reason: str = ""
+    losses: list[float | None] = field(default_factory=list)
+    trees: list[float] = field(default_factory=list)
+    linear: list[float] = field(default_factory=list)
+    fitted: list[float] = field(default_factory=list)
+    lowest: list[float] = field(default_factory=list)
+    highest: list[float] = field(default_factory=list)
+    misfit: float | None = None
+    limit: float | None = None
+    loads: list[float | None] = field(default_factory=list)
+    sensors: list[str] = field(default_factory=list)
+    suspects: list[int] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+
+
+class Judge:
+    """`chance` is how often noise alone may flag a set, or show a loss."""
+
+    def __init__(self, twin: Twin, chance: float) -> None:
+        self.twin, self.chance, self.fitter = twin, chance, Fitter(twin)
+        self.gauges, self.cases = np.divmod(twin.sensing.used, len(twin.model.definition.load_cases))
+        self.clear = float(special.chdtri(1, min(2 * chance / len(twin.varied), chance)))
+        self.beyond = softening(min(1.5 * twin.levels[-1] - 0.5 * twin.levels[-2], 0.95))
+
+    def verdict(self, readings: np.ndarray) -> Verdict:
+        """`readings` is (gauges, load cases)."""
+        values = self.twin.sensing.flat(readings)
+        read = np.isfinite(values)
+        return replace(self._verdict(np.nan_to_num(values), read), missing=self._ids(self.gauges[~read]))
+
+    def _verdict(self, values: np.ndarray, read: np.ndarray) -> Verdict:
+        fit = self.fitter.fit(values, read) if read.any() else None
+        if fit is None or fit.freedom < 1:
+            return Verdict("unusable", "Too few sensors were read to tell damage from load and temperature.")
+        if self._fits(fit):
+            found = self._odd_load(fit, read) or self._classified(values, read, fit)
+        else:
+            found = self._reversed(values, read) or self._flagged(values, read, fit)
+        return replace(found, misfit=fit.misfit, limit=self._limit(fit.freedom))
+
+    def _limit(self, freedom: int) -> float:
+        return float(special.chdtri(freedom, self.chance))
+
+    def _fits(self, fit: Fit) -> bool:
+        return fit.freedom > 0 and fit.misfit <= self._limit(fit.freedom)
+
+    def _ids(self, gauges: np.ndarray | list[int]) -> list[str]:
+        return [self.twin.model.gauges[each].id for each in dict.fromkeys(gauges)]
+
+    def _loads(self, fit: Fit, read: np.ndarray) -> list[float | None]:
+        count = self.twin.sensing.scaled.shape[1]
+        return [float(1 + fit.sizes[case]) if case in self.cases[read] else None for case in range(count)]
+
+    def _odd_load(self, fit: Fit, read: np.ndarray) -> Verdict | None:
+        for case, load in zip(self.twin.model.definition.load_cases, self._loads(fit, read), strict=False):
+            if load is not None and not LOADS[0] <= load <= LOADS[1]:
+                return Verdict(
+                    "unusable",
+                    f"The readings under {case.id} are {round(load, 2) + 0.0:,.3g} times the intact ones. "
+                    "Check the load, the signs and the units.",
+                )
+        return None
+
+    def _reversed(self, values: np.ndarray, read: np.ndarray) -> Verdict | None:
+        sensing = self.twin.sensing
+        down = np.array([each.kind == "deflection" for each in self.twin.model.gauges])[self.gauges]
+        down &= read & (abs(sensing.intact) > 5 * sensing.spread)
+        if len(set(self.gauges[down])) > 1 and (values * sensing.intact < 0)[down].all():
+            return Verdict("unusable", "Every deflection has the wrong sign. Check which way is positive.")
+        return None
+
+    def _classified(self, values: np.ndarray, read: np.ndarray, fit: Fit) -> Verdict:
+        """The better classifier's answer, held to the losses that are needed and the levels that fit."""
+        twin, levels = self.twin, self.twin.levels
+        slopes, target = fit.near.system(read)
+        every, needed = list(range(len(twin.varied))), self._needed(slopes, target)
+        lean = self.fitter.fit(values, read, needed)
+        near = lean.near.system(read)
+        if beyond := [
+            twin.varied[each] + 1
+            for each in needed
+            if lean.softened[each] > self.beyond and _profile(*near, needed, each, [self.beyond])[0] > BETTER
+        ]:
+            return Verdict(
+                "unknown damage", "The loss is beyond the library's highest level.", suspects=beyond
+            )
+
+        filled = twin.sensing.without(np.where(read, values, lean.expected), lean.sizes)
+        changes = twin.linear.changes(twin.sensing, filled[None]).T
+        answers = {
+            "trees": np.array([trees.predict(each, changes)[0] for each in twin.trees]),
+            "linear": twin.linear.predict(changes, levels)[:, 0],
+        }
+        ranges = np.array([self._allowed(slopes, target, every, each, fit) for each in every])
+        shown = np.zeros(len(every), int)
+        for each in needed:
+            shown[each] = np.clip(answers[twin.better][each], *self._allowed(*near, needed, each, lean))
+        seen = np.sum(slopes**2, axis=0) * softening(levels[-1]) ** 2 > self.clear
+        return Verdict(
+            "classified",
+            losses=[
+                float(levels[at]) if clear or at else None for at, clear in zip(shown, seen, strict=True)
+            ],
+            trees=levels[answers["trees"]].tolist(),
+            linear=levels[answers["linear"]].tolist(),
+            fitted=loss_of(lean.softened).tolist(),
+            lowest=levels[np.minimum(ranges[:, 0], shown)].tolist(),
+            highest=levels[np.maximum(ranges[:, 1], shown)].tolist(),
+            loads=self._loads(lean, read),
+        )
+
+    def _needed(self, slopes: np.ndarray, target: np.ndarray) -> list[int]:
+        """Drops losses in turn, the least missed first, until each that is left is more than noise."""
+        needed, misfit = list(range(slopes.shape[1])), least(slopes, target)[1]
+        while needed:
+            others = [[other for other in needed if other != each] for each in needed]
+            worse, fewer = min((least(slopes[:, each], target)[1], each) for each in others)
+            if worse - misfit > self.clear:
+                break
+            needed, misfit = fewer, worse
+        return needed
+
+    def _allowed(
+        self, slopes: np.ndarray, target: np.ndarray, free: list[int], index: int, fit: Fit
+    ) -> tuple[int, int]:
+        """The lowest and highest level that fit; if none does, those on either side of the best fit."""
+        levels = softening(self.twin.levels)
+        fitting = np.flatnonzero(_profile(slopes, target, free, index, levels.tolist()) <= self.clear)
+        if len(fitting):
+            return int(fitting[0]), int(fitting[-1])
+        above = int(np.searchsorted(levels, fit.softened[index]))
+        return max(above - 1, 0), min(above, len(levels) - 1)
+
+    def _flagged(self, values: np.ndarray, read: np.ndarray, fit: Fit) -> Verdict:
+        faults = self._faults(values, read, fit)
+        suspects, misfit = self._suspects(read, faults[0][1] if faults else fit, fit.freedom)
+        if not faults:
+            unknown = Verdict("unknown damage", "No state of the library fits.", suspects=suspects)
+            return self._odd_load(fit, read) or unknown
+        gauge, without = faults[0]
+        rivals = [each for each, other in faults if other.misfit < without.misfit + BETTER]
+        # Leaving a sensor out spares its readings, which would add about one each to the misfit.
+        spared = fit.freedom - without.freedom - 1
+        if rivals[1:] or (suspects and misfit < without.misfit + spared - BETTER):
+            return Verdict(
+                "unknown damage",
+                "No state of the library fits.",
+                sensors=self._ids(rivals),
+                suspects=suspects,
+            )
+        reason = f"The readings fit once {self._ids([gauge])[0]} is left out."
+        return self._odd_load(without, read & (self.gauges != gauge)) or Verdict(
+            "sensor fault", reason, sensors=self._ids([gauge]), suspects=suspects
+        )
+
+    def _faults(self, values: np.ndarray, read: np.ndarray, fit: Fit) -> list[tuple[int, Fit]]:
+        """The gauges without which the others fit, the best first. Linear fits choose which to try.
+
+        A wild reading drags the fit far off, so those are made near the intact state too.
+        """
+        gauges, tried = np.unique(self.gauges[read]), set()
+        for near in (fit.near, self.fitter.linearised(values, np.zeros(self.fitter.count), 1.0)):
+            misfits = [least(*near.system(read & (self.gauges != each)))[1] for each in gauges]
+            tried |= set(gauges[np.argsort(misfits)[:RIVALS]].tolist())
+        fits = [(each, self.fitter.fit(values, read & (self.gauges != each))) for each in sorted(tried)]
+        return sorted((each for each in fits if self._fits(each[1])), key=lambda each: each[1].misfit)
+
+    @cached_property
+    def _slopes(self) -> np.ndarray:
+        """(readings, components), when intact."""
+        twin = self.twin
+        slopes = visibility.sensitivities(twin.model, twin.owners, twin.factors)
+        return (twin.sensing.flat(slopes) * twin.sensing.gains).T
+
+    def _suspects(self, read: np.ndarray, fit: Fit, freedom: int) -> tuple[list[int], float]:
+        """The components that do not vary and whose loss would explain the readings; and the best misfit."""
+        others = np.setdiff1d(np.arange(self._slopes.shape[1]), self.twin.varied)
+        extra = self._slopes * np.clip(self.fitter.loads(fit.sizes), *LOADS)[:, None]
+        slopes, target = fit.near.system(read)
+        columns = fit.near.reduced(read, extra)[0]
+        first = {each: least(np.column_stack([slopes, columns[:, each]]), target) for each in others}
+        misfits = {}
+        for each in sorted(first, key=lambda each: first[each][1])[: 2 * RIVALS]:
+            if not 0 < (softened := first[each][0][-1]) <= softening(0.95):
+                continue
+            near = replace(
+                fit.near,
+                slopes=np.column_stack([fit.near.slopes, extra[:, each]]),
+                spread=np.hypot(fit.near.spread, MODEL_ERROR * softened * extra[:, each]),
+            )
+            misfits[int(each) + 1] = least(*near.system(read))[1]
+        best = min(misfits.values(), default=np.inf)
+        limit = min(best + self.clear, self._limit(freedom))
+        return sorted((each for each in misfits if misfits[each] <= limit), key=misfits.__getitem__), best
+
+
+def _profile(
+    slopes: np.ndarray, target: np.ndarray, free: list[int], index: int, softenings: list[float]
+) -> np.ndarray:
+    """The rise in misfit with one component held at each softening, and the other free ones refitted."""
+    others = slopes[:, [each for each in free if each != index]]
+    held = [least(others, target - each * slopes[:, index])[1] for each in softenings]
+    return np.array(held) - least(slopes[:, free], target)[1]

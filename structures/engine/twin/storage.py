@@ -1,0 +1,85 @@
+"""A built twin, and the JSON that it is kept as. A later format must go on reading this one."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from core.errors import Refused
+from structures.engine.girders.definition import Definition
+from structures.engine.girders.model import Model
+from structures.engine.twin import trees
+from structures.engine.twin.linear import Linear
+from structures.engine.twin.sensing import Sensing
+
+FORMAT = 1
+
+Classifier = Literal["trees", "linear"]
+
+
+@dataclass(frozen=True)
+class Twin:
+    """owners, factors: (members,) each one's component and intact stiffness.
+    varied: components, from 0, with one of `trees` for each.
+    levels: losses, rising from 0.
+    better: the classifier that did better on validation states.
+    """
+
+    model: Model
+    owners: np.ndarray
+    factors: np.ndarray
+    varied: list[int]
+    levels: np.ndarray
+    sensing: Sensing
+    linear: Linear
+    trees: list[trees.Node]
+    better: Classifier
+    has_baseline: bool
+
+    def factors_with(self, losses: dict[int, float]) -> np.ndarray:
+        """(members,) for losses by component, from 0."""
+        left = np.ones(self.owners.max() + 1)
+        left[list(losses)] -= list(losses.values())
+        return self.factors * left[self.owners]
+
+
+def dump(twin: Twin) -> bytes:
+    document = vars(twin) | {
+        "format": FORMAT,
+        "model": twin.model.definition.model_dump(mode="json", exclude_none=True),
+        "sensing": vars(twin.sensing),
+        "linear": vars(twin.linear),
+        "trees": [asdict(each) for each in twin.trees],
+    }
+    return json.dumps(document, default=lambda array: array.tolist(), allow_nan=False).encode()
+
+
+def load(stored: bytes) -> Twin:
+    try:
+        document = json.loads(stored)
+        if document["format"] > FORMAT:
+            raise Refused("This twin was built by a later version of Spankeep. Upgrade, or build it again.")
+        return Twin(
+            Model(Definition.checked(document["model"])),
+            np.array(document["owners"], int),
+            np.array(document["factors"], float),
+            document["varied"],
+            np.array(document["levels"], float),
+            Sensing(**_arrays(document["sensing"])),
+            Linear(**_arrays(document["linear"])),
+            [trees.from_document(each) for each in document["trees"]],
+            document["better"],
+            document["has_baseline"],
+        )
+    except (ValueError, KeyError, TypeError):
+        raise Refused("The stored twin cannot be read. Build it again.") from None
+
+
+def model_of(stored: bytes) -> Model:
+    """The structure as it was when the twin was built."""
+    return load(stored).model
+
+
+def _arrays(lists: dict[str, Any]) -> dict[str, np.ndarray]:
+    return {name: np.array(each) for name, each in lists.items()}

@@ -1,0 +1,104 @@
+"""Classification trees. Their input `x` is (readings, rows), and their answer is a level by its index."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from structures.engine.sheet import Branch, figure
+
+DIGITS = 4
+
+
+@dataclass(frozen=True)
+class Leaf:
+    level: int
+
+
+@dataclass(frozen=True)
+class Split:
+    """Asks whether Σ weights·x[readings] ≤ threshold."""
+
+    readings: tuple[int, ...]
+    weights: tuple[float, ...]
+    threshold: float
+    yes: "Node"
+    no: "Node"
+
+    def values(self, x: np.ndarray) -> np.ndarray:
+        return np.array(self.weights) @ x[list(self.readings)]
+
+    def asks(self, x: np.ndarray) -> np.ndarray:
+        return self.values(x) <= self.threshold
+
+
+Node = Leaf | Split
+
+
+def predict(node: Node, x: np.ndarray) -> np.ndarray:
+    if isinstance(node, Leaf):
+        return np.full(x.shape[1], node.level, np.int8)
+    return np.where(node.asks(x), predict(node.yes, x), predict(node.no, x))
+
+
+def accuracy(node: Node, x: np.ndarray, y: np.ndarray) -> float:
+    return float(np.mean(predict(node, x) == y))
+
+
+def splits(node: Node) -> list[Split]:
+    return [] if isinstance(node, Leaf) else [node, *splits(node.yes), *splits(node.no)]
+
+
+def depth(node: Node) -> int:
+    return 0 if isinstance(node, Leaf) else 1 + max(depth(node.yes), depth(node.no))
+
+
+def terms(node: Node) -> int:
+    """The most readings in one question."""
+    return max((len(each.readings) for each in splits(node)), default=0)
+
+
+def renumbered(node: Node, numbers: Sequence[int] | dict[int, int]) -> Node:
+    if isinstance(node, Leaf):
+        return node
+    readings = tuple(int(numbers[each]) for each in node.readings)
+    return replace(
+        node, readings=readings, yes=renumbered(node.yes, numbers), no=renumbered(node.no, numbers)
+    )
+
+
+def rounded(value: float) -> float:
+    return float(f"{value:.{DIGITS}g}")
+
+
+def tidied(node: Node) -> Node:
+    """With first weights of 1 and rounded numbers, so that the tree that is drawn is the tree that runs."""
+    if isinstance(node, Leaf):
+        return node
+    first, yes, no = node.weights[0], tidied(node.yes), tidied(node.no)
+    if yes == no:
+        return yes
+    weights = tuple(rounded(each / first) for each in node.weights)
+    return Split(
+        node.readings, weights, rounded(node.threshold / first), *((yes, no) if first > 0 else (no, yes))
+    )
+
+
+def in_words(node: Node, readings: list[str], levels: list[str]) -> Branch:
+    """For a tidied tree, from the names of the readings and the levels."""
+    if isinstance(node, Leaf):
+        return Branch(levels[node.level])
+    text = readings[node.readings[0]]
+    for reading, weight in zip(node.readings[1:], node.weights[1:], strict=True):
+        text += f" {'−' if weight < 0 else '+'} {figure(abs(weight), DIGITS)} × {readings[reading]}"
+    yes, no = (in_words(each, readings, levels) for each in (node.yes, node.no))
+    return Branch(f"{text} ≤ {figure(node.threshold, DIGITS)}", yes, no)
+
+
+def from_document(document: dict[str, Any]) -> Node:
+    """The inverse of `dataclasses.asdict`."""
+    if "level" in document:
+        return Leaf(document["level"])
+    yes, no = from_document(document["yes"]), from_document(document["no"])
+    return Split(tuple(document["readings"]), tuple(document["weights"]), document["threshold"], yes, no)

@@ -1,0 +1,83 @@
+"""Updating a twin with new readings, and simulating readings to try it out."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from core.errors import Refused
+from core.progress import Progress, silent
+from structures.engine.sheet import Outcome
+from structures.engine.twin import components, sensing, storage
+from structures.engine.twin.course import Course, Set
+from structures.engine.twin.judging import Judge
+from structures.engine.twin.responses import responses
+from structures.engine.twin.updating_sheet import explained, losses_in_words, updating_sheet
+
+MAX_SETS = 2000
+FALSE_ALARMS = 1e-3
+"""How often noise alone may flag an update, and how often it may show a loss. Its sets share this chance."""
+
+
+def update(
+    stored: bytes,
+    readings: np.ndarray,
+    labels: list[str],
+    earlier: list[dict[str, Any]],
+    progress: Progress = silent,
+) -> Outcome:
+    """readings: (sets, gauges, load cases), oldest first, NaN where unread. `labels` name the sets.
+    earlier:  the results of this twin's earlier updates, oldest first.
+    """
+    twin = storage.load(stored)
+    if len(readings) > MAX_SETS:
+        raise Refused(f"There are {len(readings):,} sets of readings, past the limit of {MAX_SETS:,}.")
+    readings = sensing.checked(twin.model, readings)
+    past: list[Set] = [each for result in earlier for each in result["sets"]]
+    course = Course([None] * len(twin.varied), [0.0] * len(twin.varied))
+    for each in past:
+        course.follow(each)
+
+    judge, sets = Judge(twin, FALSE_ALARMS / len(readings)), []
+    worse: dict[int, float] = {}
+    unknown = None
+    for index, (values, label) in enumerate(zip(readings, labels, strict=True)):
+        progress(index / len(readings), "Judging the readings")
+        sets.append({"label": label or f"Set {len(past) + index + 1}"} | asdict(judge.verdict(values)))
+        losses, new = course.follow(sets[-1])
+        worse, unknown = worse | losses, sets[-1] if new else unknown
+
+    alarms = [f"The twin finds new or worse damage: {losses_in_words(twin, worse)}."] if worse else []
+    alarms += [explained(twin, unknown)] if unknown else []
+    result = {
+        "status": sets[-1]["status"],
+        "classifier": twin.better,
+        "state": [
+            {"component": each + 1, "place": components.place(twin.model, twin.owners, each), "loss": loss}
+            for each, loss in zip(twin.varied, course.state, strict=True)
+        ],
+        "sets": sets,
+        "responses": responses(twin, course.state),
+    }
+    return Outcome(result, updating_sheet(twin, result, past), " ".join(alarms))
+
+
+def simulate(stored: bytes, losses: dict[int, float], seed: int = 0) -> pd.DataFrame:
+    """One noisy set of readings: `load_case`, then a column for each sensor.
+
+    `losses` are fractions by component number, from 1. Any component may have one, varied or not.
+    """
+    twin = storage.load(stored)
+    model, sensors, count = twin.model, twin.sensing, twin.owners.max() + 1
+    for number, loss in losses.items():
+        if not 1 <= number <= count:
+            raise Refused(f"There is no component {number}: they run from 1 to {count}.")
+        if not 0 <= loss <= 0.99:
+            raise Refused(f"The loss of component {number} must be from 0 to 99%.")
+    modelled = model.readings(twin.factors_with({number - 1: loss for number, loss in losses.items()}))
+    values = np.full(modelled.shape, np.nan)
+    values.flat[sensors.used] = np.random.default_rng(seed).normal(sensors.expected(modelled), sensors.noise)
+    table = pd.DataFrame(values.T, columns=[each.id for each in model.gauges])
+    table.insert(0, "load_case", [each.id for each in model.definition.load_cases], allow_duplicates=True)
+    return table

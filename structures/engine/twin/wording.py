@@ -1,0 +1,27 @@
+"""Numbers and lists as the twin's sheets write them."""
+
+from collections.abc import Sequence
+
+from structures.engine.sheet import Tone, figure
+
+CLASSIFIERS = {"trees": "the trees", "linear": "the linear model"}
+TONES: list[Tone] = ["accent", "second", "third", "ink"]
+NO_BASELINE = (
+    "The twin has no intact readings, so it takes the model as exact, and an error in the model can read as "
+    "damage. Build it with readings of the intact structure if there are any."
+)
+
+
+def percent(share: float | None, digits: int = 3) -> str:
+    return "–" if share is None else f"{figure(100 * share, digits)}%"
+
+
+def listed(items: Sequence[object], joint: str = "and", most: int = 6) -> str:
+    """'3, 7 and 12'."""
+    words = [str(each) for each in items[:most]] + ([f"{len(items) - most} more"] if items[most:] else [])
+    return f"{', '.join(words[:-1])} {joint} {words[-1]}" if words[1:] else "".join(words)
+
+
+def named(numbers: Sequence[int], joint: str = "and") -> str:
+    """'components 3 and 7', or 'component 3 or 7'."""
+    return f"component{'s' if numbers[1:] and joint == 'and' else ''} {listed(numbers, joint)}"
