@@ -1,0 +1,1 @@
+"""Pin-jointed trusses: analysis, critical loads, sizing and remaining capacity."""

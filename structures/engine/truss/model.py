@@ -1,0 +1,155 @@
+"""A truss as arrays, in the file's units and order.
+
+A vector of unknowns holds the displacements that no support fixes, in an order that keeps the stiffness
+matrix's band narrow.
+"""
+
+from collections.abc import Mapping
+from copy import copy
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+from core.errors import Refused
+from structures.engine.truss.banded import factorised
+from structures.engine.truss.definition import Definition
+
+AXES = "xyz"
+SLACK = 1e-6
+"""A movement of unit size that stretches the members by less than this is a mechanism."""
+
+
+class Truss:
+    """coordinates: (nodes, dimensions).
+    ends:        (members, 2) the nodes' positions in the file.
+    spans:       (members, dimensions) from each member's first node to its second.
+    group:       (members,) the position of each member's group.
+    materials:   each group's material.
+    areas:       (members,) zero for a member that is wholly lost.
+    fixed:       (nodes, dimensions).
+    free:        (size,) each unknown's place in a flattened (nodes, dimensions) array.
+    nodal_loads: (cases, nodes, dimensions), and `loads` (cases, size).
+    """
+
+    def __init__(self, definition: Definition) -> None:
+        self.definition, self.dimensions, self.units = definition, definition.dimensions, definition.units
+        self.node_ids = [each.id for each in definition.nodes]
+        self.member_ids = [each.id for each in definition.members]
+        self.group_ids = [each.id for each in definition.groups]
+        self.case_ids = [each.id for each in definition.load_cases]
+        self.node_at = {name: index for index, name in enumerate(self.node_ids)}
+        group_at = {name: index for index, name in enumerate(self.group_ids)}
+        materials = {each.id: each for each in definition.materials}
+
+        self.coordinates = np.array([each.place[: self.dimensions] for each in definition.nodes], float)
+        self.ends = np.array([[self.node_at[node] for node in each.nodes] for each in definition.members])
+        self.spans = self.coordinates[self.ends[:, 1]] - self.coordinates[self.ends[:, 0]]
+        self.lengths = np.linalg.norm(self.spans, axis=1)
+        self.directions = self.spans / self.lengths[:, None]
+        self.group = np.array([group_at[each.group] for each in definition.members])
+        self.materials = [materials[each.material] for each in definition.groups]
+        self.areas = np.array([each.area for each in definition.groups])[self.group]
+        self.moduli = np.array([each.E for each in self.materials])[self.group]
+
+        self.fixed = np.zeros(self.coordinates.shape, bool)
+        for support in definition.supports:
+            self.fixed[self.node_at[support.node], [AXES.index(axis) for axis in support.fixed]] = True
+        self.nodal_loads = np.zeros((len(self.case_ids), *self.fixed.shape))
+        for loads, case in zip(self.nodal_loads, definition.load_cases, strict=True):
+            for load in case.loads:
+                loads[self.node_at[load.node]] += (load.fx, load.fy, load.fz)[: self.dimensions]
+        self._number_unknowns()
+        self.loads = self.nodal_loads.reshape(len(self.case_ids), -1)[:, self.free]
+
+    def _number_unknowns(self) -> None:
+        nodes, dimensions = self.fixed.shape
+        links = sparse.csr_matrix((np.ones(len(self.ends)), tuple(self.ends.T)), (nodes, nodes))
+        order = np.arange(self.fixed.size).reshape(nodes, -1)[reverse_cuthill_mckee(links + links.T, True)]
+        self.free = order[~self.fixed.ravel()[order]]
+        self.size = len(self.free)
+        # Whatever is fixed shares the one number past the last unknown.
+        numbers = np.full(self.fixed.size, self.size)
+        numbers[self.free] = np.arange(self.size)
+        self.numbers = numbers.reshape(nodes, -1)
+        self._first, self._second = self.numbers[self.ends[:, 0]], self.numbers[self.ends[:, 1]]
+
+        self._dofs = dofs = np.hstack([self._first, self._second])
+        member, i, j = np.nonzero((dofs[:, :, None] >= dofs[:, None, :]) & (dofs[:, :, None] < self.size))
+        row, column = dofs[member, i], dofs[member, j]
+        self._band = int((row - column).max(initial=0)) + 1
+        self._targets = column * self._band + row - column
+        self._sources = (member * dimensions + i % dimensions) * dimensions + j % dimensions
+        self._signs = np.where(i // dimensions == j // dimensions, 1.0, -1.0)
+
+    def weakened(self, losses: Mapping[str, float]) -> Self:
+        """With each named member's area less that fraction."""
+        other = copy(self)
+        other.areas = self.areas * [1 - losses.get(name, 0) for name in self.member_ids]
+        return other
+
+    def at_nodes(self, unknowns: np.ndarray) -> np.ndarray:
+        """(nodes, dimensions), with zero where a support holds."""
+        return np.append(unknowns, 0)[self.numbers]
+
+    def across(self, unknowns: np.ndarray) -> np.ndarray:
+        """(members, dimensions): how each member's second node moves against its first."""
+        padded = np.append(unknowns, 0)
+        return padded[self._second] - padded[self._first]
+
+    def gathered(self, pulls: np.ndarray) -> np.ndarray:
+        """(size,): the transpose of `across`."""
+        pulls, count = pulls.ravel(), self.size + 1
+        second, first = (np.bincount(each.ravel(), pulls, count) for each in (self._second, self._first))
+        return (second - first)[:-1]
+
+    def assembled(self, blocks: np.ndarray) -> np.ndarray:
+        """The banded matrix to which each member gives [[k, −k], [−k, k]], for its (d, d) block k."""
+        entries = blocks.ravel()[self._sources] * self._signs
+        return np.bincount(self._targets, entries, self.size * self._band).reshape(self.size, -1).T
+
+    def stretching(self, directions: np.ndarray) -> sparse.csr_array:
+        """(members, size): B, which turns small movements into elongations. Bᵀ·N are the nodal forces."""
+        free = self._dofs < self.size
+        rows = np.append(0, free.sum(axis=1).cumsum())
+        entries = np.hstack([-directions, directions])[free]
+        return sparse.csr_array((entries, self._dofs[free], rows), (len(self.ends), self.size))
+
+    def place(self, unknown: int) -> tuple[str, str]:
+        """An unknown's node and direction."""
+        node, axis = divmod(int(self.free[unknown]), self.dimensions)
+        return self.node_ids[node], AXES[axis]
+
+    def require_stable(self) -> None:
+        """Raises Refused for a mechanism, naming the node that moves most in it.
+
+        Only the geometry counts: inverse iteration on BᵀB finds the movement that stretches members least.
+        """
+        if not self.size:
+            raise Refused("Every node is fixed in every direction, so there is nothing to calculate.")
+        directions = self.directions * (self.areas > 0)[:, None]
+        band = self.assembled(directions[:, :, None] * directions[:, None, :])
+        shift, factor = SLACK**2 / 100, None
+        while not factor:
+            band[0] += shift
+            shift, factor = 4 * shift, factorised(band)
+        movement = np.random.default_rng(0).normal(size=self.size)
+        for _ in range(8):
+            movement = factor.solve(movement)
+            movement /= np.linalg.norm(movement)
+        if np.linalg.norm((self.across(movement) * directions).sum(axis=1)) < SLACK:
+            node, axis = self.place(int(abs(movement).argmax()))
+            lost = [self.member_ids[each] for each in np.flatnonzero(self.areas == 0)]
+            without = f"Without member{'s' * (len(lost) > 1)} {listed(lost)}, the" if lost else "The"
+            raise Refused(
+                f"{without} truss is a mechanism: node {node} can move in {axis} without stretching any "
+                "member. It needs another member or support."
+            )
+
+
+def listed(names: list[str], most: int = 6) -> str:
+    """'1, 2 and 3', or the first few and how many more."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
