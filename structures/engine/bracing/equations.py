@@ -1,0 +1,115 @@
+"""Closed forms and code equations. Moments are those of one girder, and no resistance factor is applied
+unless one is named. R_b = R_h = 1: one steel, and stresses below web bend-buckling."""
+
+from math import hypot, pi, sqrt
+from typing import NamedTuple
+
+from structures.engine.bracing.pair import Pair
+
+AASHTO = "AASHTO LRFD, 9th edition"
+PHI = 0.75
+BUCKLING_SHARE = 0.7
+TOP_LOAD_UNBRACED = 1.4
+TOP_LOAD_BRACED = 1.2
+
+
+class Buckling(NamedTuple):
+    """Estimates of the elastic buckling moment in each of three modes."""
+
+    together: float
+    through_braces: float
+    between_braces: float
+
+
+class Requirement(NamedTuple):
+    edition: str
+    moment: float
+    stiffness: float
+
+
+def unbraced_moment(pair: Pair, length: float) -> float:
+    """M_o = (π/L)·√(E·I_y·G·J + (πE/L)²·I_y·C_w), under uniform moment."""
+    section, wave = pair.section, pi / length
+    twisting = pair.shear_modulus * section.j + wave**2 * pair.modulus * section.cw
+    return wave * sqrt(pair.modulus * section.iy * twisting)
+
+
+def braced_moment(pair: Pair, stiffness: float) -> float:
+    """√((C_bu·M_o)² + C_bb²·E·I_y·n·β/(C_tt·L)). AISC's design form takes half of β_T for β."""
+    braces = pair.modulus * pair.section.iy * pair.braces * stiffness / pair.span
+    braces /= TOP_LOAD_BRACED if pair.load_on_top else 1
+    return hypot(_with_no_braces(pair), pair.cb_segment * sqrt(braces))
+
+
+def buckling(pair: Pair) -> Buckling:
+    """The pair twists together in one half wave against the braces, spread along the span, in series with
+    the girders' own π⁴·S²·E·I_x/(4·L⁴). With rigid braces that adds π²·S·E·√(I_x·I_y)/(2·L²) to M_o in squares.
+    """
+    section = pair.section
+    girders = (pi / pair.span) ** 4 * pair.spacing**2 * pair.modulus * section.ix / 4
+    spread = 1 / (1 / girders + pair.unbraced / pair.brace_stiffness)
+    height = TOP_LOAD_BRACED if pair.load_on_top else 1
+    return Buckling(
+        hypot(_with_no_braces(pair), pair.cb_span * sqrt(pair.modulus * section.iy * spread) / height),
+        braced_moment(pair, pair.brace_stiffness),
+        pair.cb_segment * unbraced_moment(pair, pair.unbraced) / height,
+    )
+
+
+def lateral_buckling_stress(pair: Pair, length: float, cb: float) -> float:
+    """F_nc of AASHTO 6.10.8.2.3."""
+    section, fy, reduced = pair.section, pair.fy, 0.7 * pair.fy
+    web_share = section.web_depth * section.web / (6 * section.width * section.flange)
+    slenderness = length * sqrt(12 * (1 + web_share)) / section.width
+    compact, elastic = sqrt(pair.modulus / fy), pi * sqrt(pair.modulus / reduced)
+    if slenderness > elastic:
+        return min(fy, cb * pi**2 * pair.modulus / slenderness**2)
+    return min(fy, cb * (fy - (fy - reduced) * (slenderness - compact) / (elastic - compact)))
+
+
+def section_strengths(pair: Pair) -> dict[str, float]:
+    """Moments at which the section yields or a plate buckles (AASHTO 6.10.8.2.2 and 6.10.1.9.1)."""
+    section, fy = pair.section, pair.fy
+    compact, limit = 0.38 * sqrt(pair.modulus / fy), 0.56 * sqrt(pair.modulus / (0.7 * fy))
+    excess = (section.width / (2 * section.flange) - compact) / (limit - compact)
+    stresses = {
+        "first yield": fy,
+        "local buckling of the flange": fy * (1 - 0.3 * max(excess, 0)),
+        "bend-buckling of the web": min(fy, 0.9 * 36 * pair.modulus * (section.web / section.web_depth) ** 2),
+    }
+    return {name: stress * section.sx for name, stress in stresses.items()}
+
+
+def strengths(pair: Pair) -> dict[str, float]:
+    """The design strength is the least of these. The last keeps it inside the finite-element model's range:
+    the code equations alone can exceed the moment at which the pair buckles together."""
+    between = lateral_buckling_stress(pair, pair.unbraced, pair.cb_segment)
+    return section_strengths(pair) | {
+        "buckling between braces": between * pair.section.sx,
+        "buckling of the braced girder": braced_moment(pair, pair.total_stiffness / 2),
+        f"{BUCKLING_SHARE:.0%} of the estimated buckling moment": BUCKLING_SHARE * min(buckling(pair)),
+    }
+
+
+def design_strength(pair: Pair) -> float:
+    return min(strengths(pair).values())
+
+
+def ideal_stiffness(pair: Pair, moment: float) -> float:
+    """L·M²/(n·E·I_y·C_bb²): what perfect girders would need, were M_o nil."""
+    return pair.span * (moment / pair.cb_segment) ** 2 / (pair.braces * pair.modulus * pair.section.iy)
+
+
+def requirements(pair: Pair, moment: float) -> list[Requirement]:
+    """A brace's required moment, and the required β_T with φ, by Appendix 6 of three editions."""
+    ideal, twist = ideal_stiffness(pair, moment), pair.unbraced / (500 * pair.section.lever)
+    simplified = 0.024 * moment * pair.span / (pair.braces * pair.cb_segment * pair.unbraced)
+    return [
+        Requirement("AISC 360-10", simplified, 2.4 * ideal / PHI),
+        Requirement("AISC 360-16", 0.02 * moment, 2.4 * ideal / PHI),
+        Requirement("AISC 360-22", max(3.6 * ideal * twist, 0.02 * moment), 3.6 * ideal / PHI),
+    ]
+
+
+def _with_no_braces(pair: Pair) -> float:
+    return pair.cb_span * unbraced_moment(pair, pair.span) / (TOP_LOAD_UNBRACED if pair.load_on_top else 1)

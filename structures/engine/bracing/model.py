@@ -1,0 +1,236 @@
+"""The second-order finite-element model: two thin-walled beams with warping, joined by pin-ended bars.
+
+At each station each girder has the sideways shift u of its centroid, the rise v and the twist φ, each with
+its slope. A positive twist moves the top flange toward positive u, which is from girder 1 toward girder 2.
+A girder's energy is ½∫(EI_y·u″² + EI_x·v″² + EC_w·φ″² + GJ·φ′² − q·a·φ²)dx − ∫u′·(Mφ)′dx, where the load q
+acts a above the centroid. With imperfections d₀ the displacements solve (K − M·K_G)·d = M·K_G·d₀.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cho_solve_banded
+from scipy.linalg.lapack import dpbtrf
+
+from structures.engine.bracing.equations import unbraced_moment
+from structures.engine.bracing.pair import Pair
+
+SHIFT, RISE, TWIST = 0, 2, 4
+PER_GIRDER, PER_STATION, BANDS = 6, 12, 18
+PRECISION = 1e-5
+
+_ROOTS, _WEIGHTS = np.polynomial.legendre.leggauss(4)
+_POINTS = (_ROOTS + 1) / 2
+_HERMITE = np.array([[1, 0, 0, 0], [0, 1, 0, 0], [-3, -2, 3, -1], [2, 1, -2, 1]])
+
+
+class Forces(NamedTuple):
+    """The largest over all braces of the moment at a brace's two ends, and of the net sideways force."""
+
+    greatest_moment: float
+    least_moment: float
+    force: float
+
+
+@dataclass(frozen=True)
+class Response:
+    """The first axis of each array says which girder is the imperfect one. The two add up.
+
+    bars:    (2, braces, 3) tension in the top strut, the bottom strut and the diagonal
+    moments: (2, braces, 2) the couple of a brace's horizontal forces on each girder, about mid-depth
+    forces:  (2, braces) their sum on girder 1, which is opposite on girder 2
+    twists:  (2, stations, 2) each girder's twist under the load
+    bending: (2, stations − 1, 2, 2) the stress from sideways bending at the tip of each girder's flanges
+    stress:  (stations − 1,) the stress from the moment itself, at the same places
+    """
+
+    bars: np.ndarray
+    moments: np.ndarray
+    forces: np.ndarray
+    twists: np.ndarray
+    bending: np.ndarray
+    stress: np.ndarray
+
+    @property
+    def one_imperfect(self) -> Forces:
+        """A Z-frame is not symmetric, so each figure is the worse for either girder being the imperfect one."""
+        ends = np.abs(self.moments).max(axis=1)
+        return Forces(float(ends.max()), float(ends.min(axis=1).max()), float(np.abs(self.forces).max()))
+
+    @property
+    def both_imperfect(self) -> Forces:
+        ends = with_both(self.moments).max(axis=0)
+        return Forces(float(ends.max()), float(ends.min()), float(with_both(self.forces).max()))
+
+    @property
+    def twist(self) -> float:
+        """The greatest, with both girders imperfect."""
+        return float(with_both(self.twists).max())
+
+    @property
+    def tip_stress(self) -> float:
+        """The greatest, with both girders imperfect."""
+        return float((self.stress + with_both(self.bending).max(axis=(1, 2))).max())
+
+
+def with_both(effects: np.ndarray) -> np.ndarray:
+    """Magnitudes when both girders are imperfect, in the same or opposite directions, whichever is worse."""
+    return np.abs(effects).sum(axis=0)
+
+
+def imperfection(pair: Pair, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The top flange's initial shift and its slope. The bottom flange is straight.
+
+    L/2000 is a half sine over the span. L_b/500 at the critical brace falls in straight lines to its
+    neighbours. L_b/2000 is a half sine within the most stressed segment. All three go the same way.
+    """
+    along, local = np.pi * x / pair.span, x / pair.unbraced - pair.critical_brace
+    near, within = np.abs(local) < 1, (local > 0) & (local < 1)
+    shift = pair.span * np.sin(along) + pair.unbraced * (
+        4 * near * (1 - np.abs(local)) + within * np.sin(np.pi * local)
+    )
+    slope = np.pi * np.cos(along) - 4 * near * np.sign(local) + within * np.pi * np.cos(np.pi * local)
+    return shift / 2000, slope / 2000
+
+
+class Model:
+    """The matrices are kept as LAPACK's lower bands. `fineness` multiplies the number of elements."""
+
+    def __init__(self, pair: Pair, fineness: int = 1) -> None:
+        self.pair = pair
+        per_segment = fineness * (8 if pair.braces < 3 else 4)
+        self.elements = per_segment * (pair.braces + 1)
+        self.length = pair.span / self.elements
+        self.stations = self.length * np.arange(self.elements + 1)
+        self.size = PER_STATION * (self.elements + 1)
+        self.braced = per_segment * np.arange(1, pair.braces + 1)
+        self.held = np.add.outer([0, self.size - PER_STATION], np.arange(0, PER_STATION, 2)).ravel()
+        self.stiffness = self._girders() + self._frames()
+        self.stiffness[0, self.held] = 1
+        self.geometric, self.loads = self._second_order()
+
+    def stands(self, moment: float) -> bool:
+        """Whether the moment is below the buckling moment of the perfect girders."""
+        return self._factor(moment) is not None
+
+    @cached_property
+    def critical_moment(self) -> float:
+        """By bisection, which twin girders' nearly equal eigenvalues cannot mislead."""
+        low, high = 0.0, unbraced_moment(self.pair, self.pair.span)
+        while self.stands(high):
+            low, high = high, 2 * high
+        while high - low > PRECISION * high:
+            middle = (low + high) / 2
+            low, high = (middle, high) if self.stands(middle) else (low, middle)
+        return (low + high) / 2
+
+    def respond(self, moment: float) -> Response:
+        """For a peak moment in each girder that is below buckling. `limits` says where the answer holds."""
+        pair, factor = self.pair, self._factor(moment)
+        if factor is None:
+            raise ValueError("The girders have buckled.")
+        moved = cho_solve_banded((factor, True), moment * self.loads, check_finite=False).T
+        stretch, springs = self._bars()
+        bars = springs * (moved.reshape(2, -1, PER_STATION)[:, self.braced] @ stretch.T)
+        on_girders = -bars @ stretch
+
+        ends = moved[:, self._unknowns(SHIFT)], moved[:, self._unknowns(TWIST)]
+        shift, twist = (each @ self._shapes(2, np.zeros(1))[0] for each in ends)
+        curvatures = shift[..., None] + twist[..., None] * np.array([1, -1]) * pair.section.lever / 2
+        return Response(
+            bars=bars,
+            moments=on_girders[..., TWIST::PER_GIRDER],
+            forces=on_girders[..., SHIFT],
+            twists=moved.reshape(2, -1, 2, PER_GIRDER)[..., TWIST],
+            bending=pair.modulus * pair.section.width / 2 * curvatures.swapaxes(1, 2),
+            stress=moment * pair.moments(self.stations[:-1] / pair.span)[0] / pair.section.sx,
+        )
+
+    def _factor(self, moment: float) -> np.ndarray | None:
+        factor, failed = dpbtrf(self.stiffness - moment * self.geometric, lower=1)
+        return None if failed else factor
+
+    def _shapes(self, order: int, points: np.ndarray = _POINTS) -> np.ndarray:
+        """(points, 4): a derivative of Hermite's cubics."""
+        powers = np.arange(4)
+        factors = [np.ones(4), powers, powers * (powers - 1)][order]
+        monomials = factors * points[:, None] ** np.maximum(powers - order, 0)
+        return monomials @ _HERMITE * self.length ** (np.array([0, 1, 0, 1]) - order)
+
+    def _unknowns(self, kind: int) -> np.ndarray:
+        """(girders, elements, 4): value and slope at an element's start, and at its end."""
+        first = np.add.outer([kind, kind + PER_GIRDER], PER_STATION * np.arange(self.elements))
+        return first[..., None] + np.array([0, 1, PER_STATION, PER_STATION + 1])
+
+    def _banded(self, rows: np.ndarray, columns: np.ndarray, blocks: np.ndarray) -> np.ndarray:
+        """The sum of the blocks' entries on and below the diagonal, less those of held unknowns."""
+        row, column, value = np.broadcast_arrays(rows[..., :, None], columns[..., None, :], blocks)
+        free = np.ones(self.size, bool)
+        free[self.held] = False
+        kept = (row >= column) & free[row] & free[column]
+        places = ((row - column) * self.size + column)[kept]
+        return np.bincount(places, value[kept], BANDS * self.size).reshape(BANDS, self.size)
+
+    def _girders(self) -> np.ndarray:
+        section, modulus, weights = self.pair.section, self.pair.modulus, _WEIGHTS * self.length / 2
+        sloping, curving = (each.T * weights @ each for each in (self._shapes(1), self._shapes(2)))
+        twisting = modulus * section.cw * curving + self.pair.shear_modulus * section.j * sloping
+        blocks = np.array([modulus * section.iy * curving, modulus * section.ix * curving, twisting])
+        unknowns = np.array([self._unknowns(kind) for kind in (SHIFT, RISE, TWIST)])
+        return self._banded(unknowns, unknowns, blocks[:, None, None])
+
+    def _bars(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each bar's stretch from a station's unknowns (3, 12), and its EA/L.
+
+        The diagonal runs from the top of girder 1 to the bottom of girder 2.
+        """
+        pair, half = self.pair, self.pair.section.lever / 2
+        across, down = pair.spacing / pair.diagonal_length, 2 * half / pair.diagonal_length
+        stretch = np.zeros((3, PER_STATION))
+        stretch[:, ::2] = [
+            [-1, 0, -half, 1, 0, half],
+            [-1, 0, half, 1, 0, -half],
+            [-across, down, -across * half, across, -down, -across * half],
+        ]
+        strut, diagonal = pair.strut / pair.spacing, pair.diagonal / pair.diagonal_length
+        return stretch, pair.modulus * np.array([strut, strut, diagonal])
+
+    def _frames(self) -> np.ndarray:
+        stretch, springs = self._bars()
+        unknowns = PER_STATION * self.braced[:, None] + np.arange(PER_STATION)
+        return self._banded(unknowns, unknowns, stretch.T * springs @ stretch)
+
+    def _second_order(self) -> tuple[np.ndarray, np.ndarray]:
+        """K_G, and K_G·d₀ (unknowns, 2) for each girder's imperfection, both for a unit peak moment."""
+        pair, lever, weights = self.pair, self.pair.section.lever, _WEIGHTS * self.length / 2
+        x = self.stations[:-1, None] + self.length * _POINTS
+        moment, gradient = pair.moments(x / pair.span)
+        shear = gradient / pair.span
+        values, slopes = self._shapes(0), self._shapes(1)
+        turning = moment[..., None] * slopes + shear[..., None] * values
+        shifts, twists = self._unknowns(SHIFT), self._unknowns(TWIST)
+        coupling = slopes.T * weights @ turning
+        geometric = self._banded(shifts, twists, coupling) + self._banded(twists, shifts, coupling.mT)
+
+        top, slope = imperfection(pair, x)
+        on_shifts = (moment * slope + shear * top) / lever * weights @ slopes
+        on_twists = np.einsum("ep,epi->ei", slope / 2 * weights, turning)
+        loads = np.zeros((self.size, 2))
+        girders = np.arange(2)[:, None, None]
+        if pair.load_on_top and pair.loading == "distributed":
+            overturning = 8 / pair.span**2 * pair.section.depth / 2
+            geometric += self._banded(twists, twists, overturning * values.T * weights @ values)
+            on_twists += overturning * top / lever * weights @ values
+        elif pair.load_on_top:
+            overturning = pair.section.depth / 2 / (pair.span * pair.peak * (1 - pair.peak))
+            loaded = PER_STATION * round(pair.peak * self.elements) + np.array([TWIST, TWIST + PER_GIRDER])
+            geometric[0, loaded] += overturning
+            loads[loaded, [0, 1]] = (
+                overturning * imperfection(pair, np.array(pair.peak * pair.span))[0] / lever
+            )
+        np.add.at(loads, (shifts, girders), on_shifts)
+        np.add.at(loads, (twists, girders), on_twists)
+        loads[self.held] = 0
+        return geometric, loads

@@ -1,0 +1,121 @@
+"""What an engineer types: a case to calculate, and the options of a training."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from structures.engine.documents import Record
+
+Loading = Literal["distributed", "uniform-moment", "midspan-point", "quarter-point"]
+
+_PLATES = "flange_width_mm", "depth_mm", "flange_thickness_mm", "web_thickness_mm"
+SECTIONS: dict[str, dict[str, float]] = {
+    name: dict(zip(_PLATES, sizes, strict=True))
+    for name, sizes in {
+        "W920×201": (305.0, 902.0, 20.6, 15.9),
+        "W920×420": (422.0, 943.0, 39.7, 22.2),
+        "W1000×314": (298.0, 1000.0, 36.5, 19.0),
+        "W1000×371": (400.0, 1000.0, 36.5, 19.0),
+        "W1100×390": (400.0, 1100.0, 36.5, 20.6),
+        "W1100×343": (400.0, 1090.0, 31.8, 17.5),
+        "BT-1": (667.0, 2000.0, 62.0, 32.0),
+        "BT-2": (500.0, 2000.0, 46.0, 32.0),
+        "BT-3": (400.0, 2000.0, 36.0, 32.0),
+        "BT-4": (933.0, 2800.0, 86.0, 46.0),
+        "BT-5": (700.0, 2800.0, 64.0, 46.0),
+        "BT-6": (560.0, 2800.0, 52.0, 46.0),
+    }.items()
+}
+"""The published study's sections, each as four fields of a `Case`."""
+
+
+class Case(Record):
+    """Two equal, doubly symmetric girders on one simple span, joined by evenly spaced Z-frames."""
+
+    depth_mm: float = Field(1100, ge=200, le=6000, title="Depth (mm)", description="Over both flanges.")
+    flange_width_mm: float = Field(
+        400, ge=50, le=2500, title="Flange width (mm)", description="Both flanges are alike."
+    )
+    flange_thickness_mm: float = Field(
+        36.5, ge=3, le=200, title="Flange thickness (mm)", description="What remains after any corrosion."
+    )
+    web_thickness_mm: float = Field(
+        20.6, ge=3, le=100, title="Web thickness (mm)", description="What remains after any corrosion."
+    )
+    span_m: float = Field(
+        27.5,
+        ge=2,
+        le=200,
+        title="Span (m)",
+        description="Between bearings. Both ends are held from twisting.",
+    )
+    spacing_m: float = Field(
+        2.5, ge=0.2, le=30, title="Girder spacing (m)", description="From the middle of one web to the other."
+    )
+    braces: int = Field(
+        5, ge=1, le=30, title="Braces", description="Evenly spaced frames, not counting those at the ends."
+    )
+    diagonal_area_mm2: float = Field(
+        1500, ge=0.01, le=100_000, title="Diagonal's area (mm²)", description="Effective area, in each frame."
+    )
+    strut_area_mm2: float = Field(
+        1500,
+        ge=0.01,
+        le=100_000,
+        title="Strut's area (mm²)",
+        description="Effective area of each of the two.",
+    )
+    brace_stiffness_knm_per_rad: float | None = Field(
+        None,
+        ge=1,
+        le=1e8,
+        title="Brace stiffness (kN·m/rad)",
+        description="Of one frame. If given, three equal bars of this stiffness replace the areas.",
+    )
+    yield_strength_mpa: float = Field(
+        345, ge=150, le=700, title="Yield strength (MPa)", description="Of the flanges and the web."
+    )
+    youngs_modulus_mpa: float = Field(
+        205_000, ge=180_000, le=220_000, title="Young's modulus (MPa)", description="Of girders and braces."
+    )
+    loading: Loading = Field(
+        "distributed",
+        title="Loading",
+        description="The same on both girders. The quarter-point load acts at the brace nearest that point.",
+    )
+    load_height: Literal["centroid", "top-flange"] = Field(
+        "centroid", title="Load height", description="A wet deck bears on the top flange, which is worse."
+    )
+    moment_knm: float | None = Field(
+        None,
+        ge=0.1,
+        le=1e7,
+        title="Moment (kN·m)",
+        description="The greatest factored moment in each girder. Leave it blank for the design strength.",
+    )
+
+
+class TrainingOptions(Record):
+    compare: bool = Field(
+        True,
+        title="Compare depths and widths",
+        description="Tries 3, 4 and 5 layers of 50, 100 and 200 neurons, at half and all of the epochs.",
+    )
+    leave_sections_out: bool = Field(
+        True,
+        title="Leave sections out",
+        description="Trains four more networks, and scores each on three sections that it never saw.",
+    )
+    layers: int = Field(4, ge=1, le=8, title="Hidden layers", description="Used without the comparison.")
+    neurons: int = Field(
+        200, ge=4, le=400, title="Neurons a layer", description="Used without the comparison."
+    )
+    epochs: int = Field(
+        200,
+        ge=2,
+        le=1000,
+        multiple_of=2,
+        title="Epochs",
+        description="An even number: they run in two cycles.",
+    )
+    seed: int = Field(0, ge=0, lt=2**32, title="Seed", description="Sets the split and the starting weights.")

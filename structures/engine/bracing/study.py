@@ -1,0 +1,120 @@
+"""The simulated cases that the network learns from, and their table of 16 inputs and three targets."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from math import sqrt
+from typing import Any, NamedTuple, get_args
+
+import pandas as pd
+
+from structures.engine.bracing import equations
+from structures.engine.bracing.limits import response_within_range
+from structures.engine.bracing.model import Model
+from structures.engine.bracing.options import SECTIONS, Loading
+from structures.engine.bracing.pair import Pair, Section
+
+VERSION = 1
+"""Raised whenever the cases, the model or the design strength change, so that stored parts are not reused."""
+
+PER_SECTION = 1380
+SPAN_DEPTHS = 15, 35
+SPACING_DEPTHS = 1, 4
+MOST_BRACES = 13
+STEELS = 235, 315, 345, 450
+LEAST_ALPHA = 0.1
+LEAST_SHARE = 0.25
+AT_STRENGTH = 1 / 3
+LOADINGS: tuple[Loading, ...] = get_args(Loading)
+
+INPUTS = (
+    *("b_f_mm", "t_f_mm", "d_mm", "i_x_mm4", "i_y_mm4", "l_mm", "l_b_mm", "n"),
+    *("beta_t_nmm_per_rad", "s_mm", "c_bb", "c_bu", "f_bu_mpa", "f_y_mpa", "f_n_l_mpa", "f_n_lb_mpa"),
+)
+TARGETS = "m_br_max_nmm", "m_br_min_nmm", "f_br_n"
+_STEPS = [sqrt(prime) % 1 for prime in (2, 3, 5, 7, 11, 13, 17)]
+
+
+class Point(NamedTuple):
+    """`stiffness` runs from 0 to 1 between the softest and stiffest braces, in logarithms.
+    `share` is the moment over the design strength."""
+
+    section: str
+    span_depths: float
+    spacing_depths: float
+    braces: int
+    fy: float
+    loading: Loading
+    stiffness: float
+    share: float
+
+    def built(self) -> tuple[Pair, float]:
+        """The girders and their moment. Braces run from a tenth of the stiffness that perfect girders need
+        to reach their strength between braces, up to bars of half a flange's area."""
+        section = Section.of(SECTIONS[self.section])
+        area = section.width * section.flange / 2
+        span, spacing = self.span_depths * section.depth, self.spacing_depths * section.depth
+        pair = Pair(section, span, spacing, self.braces, area, area, self.fy, self.loading)
+        strength = min(self.fy * section.sx, equations.buckling(pair).between_braces)
+        softest = LEAST_ALPHA * equations.ideal_stiffness(pair, strength)
+        pair = pair.stiffened(softest * (pair.brace_stiffness / softest) ** self.stiffness)
+        return pair, self.share * equations.design_strength(pair)
+
+
+def cases(every: int = 1) -> list[Point]:
+    """Section by section. Case i takes its seven settings from the fractional parts of i·√2, i·√3 … i·√17,
+    a lattice that fills the ranges evenly however it is thinned, and repeats no case."""
+    return [_point(index) for index in range(0, len(SECTIONS) * PER_SECTION, every)]
+
+
+def solve_part(start: int, stop: int, every: int = 1) -> pd.DataFrame:
+    """The rows of `cases(every)[start:stop]`."""
+    rows = []
+    for index in range(0, len(SECTIONS) * PER_SECTION, every)[start:stop]:
+        point = _point(index)
+        pair, moment = point.built()
+        forces = response_within_range(Model(pair), moment).one_imperfect
+        rows.append([*_inputs(pair, moment), point.section, *forces])
+    return pd.DataFrame(rows, columns=[*INPUTS, "section", *TARGETS])
+
+
+def rebuilt(table: pd.DataFrame) -> Iterator[tuple[Pair, float]]:
+    """Each row's girders and moment, from its inputs alone."""
+    return map(_rebuilt, table.itertuples())
+
+
+def _point(index: int) -> Point:
+    span, spacing, braces, steel, loading, stiffness, load = ((index + 1) * step % 1 for step in _STEPS)
+    return Point(
+        list(SECTIONS)[index // PER_SECTION],
+        SPAN_DEPTHS[0] + span * (SPAN_DEPTHS[1] - SPAN_DEPTHS[0]),
+        SPACING_DEPTHS[0] + spacing * (SPACING_DEPTHS[1] - SPACING_DEPTHS[0]),
+        1 + int(braces * MOST_BRACES),
+        STEELS[int(steel * len(STEELS))],
+        LOADINGS[int(loading * len(LOADINGS))],
+        stiffness,
+        min(1, LEAST_SHARE + (1 - LEAST_SHARE) * load / (1 - AT_STRENGTH)),
+    )
+
+
+def _inputs(pair: Pair, moment: float) -> list[float]:
+    section = pair.section
+    return [
+        *(section.width, section.flange, section.depth, section.ix, section.iy),
+        *(pair.span, pair.unbraced, pair.braces, pair.total_stiffness, pair.spacing),
+        *(pair.cb_segment, pair.cb_span, moment / section.sx, pair.fy),
+        equations.lateral_buckling_stress(pair, pair.span, pair.cb_span),
+        equations.lateral_buckling_stress(pair, pair.unbraced, pair.cb_segment),
+    ]
+
+
+def _rebuilt(row: Any) -> tuple[Pair, float]:
+    """I_x gives the web's thickness, C_bu the loading, and β_T the bars."""
+    web = row.b_f_mm - (row.b_f_mm * row.d_mm**3 - 12 * row.i_x_mm4) / (row.d_mm - 2 * row.t_f_mm) ** 3
+    section = Section(row.b_f_mm, row.d_mm, row.t_f_mm, web)
+    pair = Pair(section, row.l_mm, row.s_mm, int(row.n), 1, 1, row.f_y_mpa, LOADINGS[0])
+    pair = min(
+        (replace(pair, loading=each) for each in LOADINGS), key=lambda each: abs(each.cb_span - row.c_bu)
+    )
+    return pair.stiffened(
+        1 / (1 / row.beta_t_nmm_per_rad - 1 / pair.girder_stiffness)
+    ), row.f_bu_mpa * section.sx
