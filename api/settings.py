@@ -21,7 +21,7 @@ REST_FRAMEWORK: dict[str, Any] = {
 }
 SPECTACULAR_SETTINGS: dict[str, Any] = {
     "TITLE": "Spankeep",
-    "DESCRIPTION": "Bridges, inspections, imports, forecasts, plans and jobs.",
+    "DESCRIPTION": "Bridges, inspections, imports, forecasts, plans, calculations and jobs.",
     "VERSION": "1",
     "SCHEMA_PATH_PREFIX": "/api/v1/",
     "SERVE_INCLUDE_SCHEMA": False,

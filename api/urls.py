@@ -2,7 +2,19 @@
 
 from django.urls import path
 
-from api.views import account, bridges, changes, exports, forecasts, imports, jobs, plans, records
+from api.views import (
+    account,
+    bridges,
+    calculations,
+    changes,
+    exports,
+    forecasts,
+    imports,
+    jobs,
+    plans,
+    records,
+    structures,
+)
 from core.routes import VIEWER, route
 
 ENDPOINTS = [
@@ -30,6 +42,15 @@ ENDPOINTS = [
     ("plans/<int:pk>/projects/", plans.Projects, "plan-projects"),
     ("plans/<int:pk>/files/<str:suffix>/", plans.PlanFile, "plan-file"),
     ("plans/<int:pk>/approve/", plans.Approve, "plan-approve"),
+    ("structures/", structures.Structures, "structures"),
+    ("structures/<int:pk>/", structures.OneStructure, "structure"),
+    ("measurements/", structures.Measurements, "measurements"),
+    ("calculations/", calculations.Calculations, "calculations"),
+    ("calculations/methods/", calculations.Methods, "methods"),
+    ("calculations/<int:pk>/", calculations.OneCalculation, "calculation"),
+    ("calculations/<int:pk>/sheet/", calculations.Sheet, "calculation-sheet"),
+    ("calculations/<int:pk>/file/", calculations.CalculationFile, "calculation-file"),
+    ("calculations/<int:pk>/review/", calculations.ReviewFinding, "calculation-review"),
     ("jobs/", jobs.Jobs, "jobs"),
     ("jobs/<int:pk>/", jobs.OneJob, "job"),
     ("jobs/<int:pk>/cancel/", jobs.Cancel, "job-cancel"),

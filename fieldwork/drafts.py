@@ -60,6 +60,17 @@ def start(bridge: Bridge, by: Any) -> FieldInspection:
 
 
 @transaction.atomic
+def open_special(bridge: Bridge, reason: str, by: Any) -> FieldInspection:
+    """A special inspection that `by` asks for. It has no writer until an inspector takes it up."""
+    values = {"kind": Kind.SPECIAL.value, "note": reason[: content.MAX_TEXT]}
+    record = FieldInspection.objects.create(
+        bridge=bridge, values=values, kind=Kind.SPECIAL.value, previous=previous.known(bridge)
+    )
+    step(record, State.DRAFT, "requested", by)
+    return record
+
+
+@transaction.atomic
 def save(record: FieldInspection, edits: Any, by: Any) -> list[str]:
     """Merge a writer's changes, as `content.merged` takes them. Returns the fields that clash."""
     record = locked(record)

@@ -18,14 +18,14 @@ from core.tables.reading import MAX_BYTES
 demo_removed = Signal()
 
 
-def keep_file(file: File, name: str) -> dict[str, str]:
-    """Put a file into storage under the hash of its content, and describe it for an import job."""
+def keep_file(file: File, name: str, folder: str = "imports") -> dict[str, str]:
+    """Put a file into storage under the hash of its content, and describe it for a job."""
     if file.size > MAX_BYTES:
         raise Refused(f"{name} is larger than the limit of 1 GB.")
     digest = hashlib.sha256()
     for chunk in file.chunks():
         digest.update(chunk)
-    path = f"imports/{digest.hexdigest()}"
+    path = f"{folder}/{digest.hexdigest()}"
     if default_storage.exists(path) and default_storage.size(path) != file.size:
         default_storage.delete(path)  # Damaged.
     if not default_storage.exists(path):

@@ -9,8 +9,8 @@ from django.db.models import Count, QuerySet
 
 from assets.codes import words
 from assets.facts import MAX_ID
+from assets.lookup import by_number
 from assets.scale import COMPONENTS
-from assets.states import region_code
 from core.errors import Refused
 from core.guarded_forms import Guarded
 from inspections.filters import choices_in_use, filtered
@@ -169,20 +169,15 @@ class RuleForm(forms.ModelForm):
         values = self.cleaned_data
         if self.errors:
             return values
-        bridges = self.bridges.filter(number=values["bridge_id"])
-        bridges = (
-            bridges.filter(agency__iexact=region_code(values["agency"])) if values["agency"] else bridges
-        )
-        if len(bridges) != 1:
-            self.add_error(
-                "bridge_id", "Several agencies use that number." if bridges else "There is no such bridge."
-            )
+        try:
+            self.instance.bridge = by_number(self.bridges, values["bridge_id"], values["agency"])
+        except Refused as refusal:
+            self.add_error("bridge_id", str(refusal))
             return values
         if values["kind"] != Rule.Kind.FORBIDDEN and not values["treatment"]:
             self.add_error("treatment", "Choose the treatment.")
         if values["kind"] == Rule.Kind.COMMITTED and not values["year"]:
             self.add_error("year", "A committed project needs its year.")
-        self.instance.bridge = bridges[0]
         self.instance.payments = (
             [values["cost"]] if values["cost"] is not None and values["kind"] == Rule.Kind.COMMITTED else []
         )

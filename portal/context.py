@@ -27,6 +27,11 @@ MENU = {
         ("Commitments", "rules", "thumbtack"),
         ("Treatments", "treatments", "helmet-safety"),
     ],
+    "Engineering": [
+        ("Structures", "structures", "compass-drafting"),
+        ("Bracing", "bracing", "xmarks-lines"),
+        ("Calculations", "calculations", "calculator"),
+    ],
     "Data": [
         ("Import", "upload", "file-arrow-up"),
         ("Export", "exports", "file-arrow-down"),

@@ -24,6 +24,12 @@ usage: spankeep COMMAND [ARGUMENTS]
   backtest        score the models on your own past
   plan            choose the work that a budget should buy
 
+  measurement     read modes, accelerations or static readings
+  identify_damage find where a beam has lost stiffness, from its modes
+  twin            build a digital twin, and update it with readings
+  truss           analyse or size a truss, or find what it still carries
+  bracing         find the forces in the braces of twin I-girders
+
   backup          write everything that is stored into one archive
   restore         put a backup back
   user            add a user, or change one's role

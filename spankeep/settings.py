@@ -1,5 +1,6 @@
 """Settings. docs/running.md lists the environment variables."""
 
+import os
 from datetime import timedelta
 from importlib.resources import files
 from importlib.util import find_spec
@@ -16,6 +17,7 @@ from spankeep.home import find_home, private_file, secret_key
 
 env = environ.Env()
 HOME = find_home()
+os.environ.setdefault("MPLCONFIGDIR", str(HOME / "cache" / "matplotlib"))
 
 DEBUG = False
 SECRET_KEY = env.str("SPANKEEP_SECRET_KEY", "") or secret_key(HOME)
@@ -35,6 +37,7 @@ INSTALLED_APPS = [
     "accounts",
     "portal",
     "planning",
+    "structures",
     "forecasting",
     "fieldwork",
     "inspections",

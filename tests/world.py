@@ -20,6 +20,7 @@ from planning.models import Rule, Treatment
 from planning.request import Request
 from tests.fieldwork.cases import ROUTINE, drafted, picture
 from tests.helpers import THIS_YEAR, network_table, work_off
+from tests.structures.cases import monitored
 
 MARKUP = "<b>=1+1</b>"
 QUICK = {"years": 4, "strategy": "benefit-cost", "from_approved": False}
@@ -78,6 +79,7 @@ def build(run):
             "work": editing.save_work(
                 bridge, NO_EFFECT | {"name": f"{MARKUP} {number}", "date": "2001"}, user
             ),
+            **monitored(bridge, MARKUP + number, user),
             "merge": Merge.objects.get(bridge=bridge),
             "saved_filter": SavedFilter.objects.create(user=user, name=MARKUP + number, query=""),
         }

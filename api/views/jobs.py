@@ -15,7 +15,7 @@ from api.fields import Input
 from core.access import limit_of, visible
 from core.models import Job
 from core.routes import ENGINEER, VIEWER
-from core.views import cancel_job, retry_job
+from core.views import cancel_job, need_of, retry_job
 
 
 class JobSerializer(serializers.ModelSerializer):
@@ -37,12 +37,14 @@ class JobSerializer(serializers.ModelSerializer):
     def may_read(self, job: Job) -> bool:
         """What a job has to say may concern the whole network."""
         user = self.context["request"].user
-        return not limit_of(user) or (job.kind == "plan" and job.created_by_id == user.pk)
+        return not limit_of(user) or (not need_of(job).whole and job.created_by_id == user.pk)
 
 
 class WholeJobSerializer(JobSerializer):
     log = serializers.SerializerMethodField()
-    result = serializers.SerializerMethodField(help_text="Once it is done: run, plan, or an import's counts.")
+    result = serializers.SerializerMethodField(
+        help_text="Once it is done: run, plan, calculation, or counts."
+    )
 
     class Meta(JobSerializer.Meta):
         fields = [*JobSerializer.Meta.fields, "log", "result"]

@@ -1,6 +1,7 @@
 """Putting jobs in the queue, and back into it when their process has died."""
 
 import logging
+import secrets
 import socket
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -27,7 +28,10 @@ ticked = Signal()
 
 @dataclass(frozen=True)
 class Kind:
-    """`handler` is the dotted path of a function from a Context to a JSON result, imported only to run."""
+    """`handler` is the dotted path of a function from a Context to a JSON result, imported only to run.
+
+    Jobs that share a `lock` run one at a time. With '', each job has a lock of its own.
+    """
 
     title: str
     handler: str
@@ -45,9 +49,8 @@ def register(name: str, kind: Kind) -> None:
 
 
 def create(kind: str, params: dict[str, Any], **fields: Any) -> Job:
-    return Job.objects.create(
-        kind=kind, title=KINDS[kind].title, lock=KINDS[kind].lock, params=params, **fields
-    )
+    lock = KINDS[kind].lock or secrets.token_hex(12)
+    return Job.objects.create(kind=kind, title=KINDS[kind].title, lock=lock, params=params, **fields)
 
 
 def submit(kind: str, params: dict[str, Any], by: Any = None) -> Job:

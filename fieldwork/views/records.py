@@ -43,11 +43,14 @@ def listing(request: HttpRequest) -> HttpResponse:
         rows = rows.filter(bridge__number__icontains=search[:200])
     groups = {
         "mine": ("My drafts", rows.filter(state__in=EDITABLE, writers=request.user)),
+        "requested": ("Requested", rows.filter(state=State.DRAFT, writers=None).order_by("pk")),
         "waiting": ("Waiting for review", rows.filter(state=State.SUBMITTED).order_by("changed_at")),
         "all": ("All", rows),
     }
     if not may(request.user, Role.INSPECTOR):
         del groups["mine"]
+    if not groups["requested"][1].exists():
+        del groups["requested"]
     tabs = [(name, label, own.count()) for name, (label, own) in groups.items()]
     if (show := request.GET.get("show", "")) not in groups:
         show = next((name for name, _, count in tabs if count), "all")

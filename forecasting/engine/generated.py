@@ -21,7 +21,7 @@ SHARED = 0.7
 """Correlation of a component's draw with that of its bridge."""
 CHUNK = 4_000
 MOST_BRIDGES = 30_000
-"""Training draws the past of at most so many. That of the rest is drawn as they are forecast, by any worker."""
+"""Training draws the past of at most so many. The rest are drawn as they are forecast, by any worker."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Generated:
         return replace(cls._draw(life, bpm, quantiles, None, progress), whole=bridges <= MOST_BRIDGES)
 
     def covering(self, panel: Panel, records: NDArray, bpm: Bpm, progress: Progress = silent) -> "Generated":
-        """One that has the bridges of `records`. A series' past is the same whichever others are asked for."""
+        """One that has the bridges of `records`. A series' past does not depend on the others asked for."""
         if self.whole:
             return self
         return self._draw(current_life(panel.around(records)[0]), bpm, self.quantiles, self.chain, progress)

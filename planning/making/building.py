@@ -22,6 +22,7 @@ from planning.engine.problem import Pot, Problem, Stock
 from planning.making.decisions import Decisions
 from planning.models import Assumptions, Treatment
 from planning.request import Request
+from structures.findings import confirmed_bridges
 
 ASSUMED_AREA_M2 = 500.0
 FACTS = [
@@ -139,7 +140,10 @@ def _bridges(profiles: pd.DataFrame, assumptions: Assumptions, notes: list[str])
         scour=profiles["scour"].isin(codes.SCOUR_CRITICAL),
         posting=profiles["status"].isin(codes.POSTED),
         fracture=profiles["fracture_critical"],
+        damage=profiles["bridge"].isin(list(confirmed_bridges())),
     )
+    if damaged := risks["damage"].sum():
+        notes.append(f"Damage confirmed from measurements gives more weight to {damaged:,} of the bridges.")
     spans = profiles[["deck", "superstructure", "substructure"]].notna().any(axis=1)
     return pd.DataFrame(
         {

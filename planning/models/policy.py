@@ -112,6 +112,12 @@ class Assumptions(models.Model):
     scour = models.FloatField("scour-critical", default=0.25, validators=between(0, 10))
     posting = models.FloatField("posted for load", default=0.25, validators=between(0, 10))
     fracture = models.FloatField("fracture-critical", default=0.25, validators=between(0, 10))
+    damage = models.FloatField(
+        "confirmed damage",
+        default=1,
+        validators=between(0, 10),
+        help_text="Found from measurements, and not yet repaired.",
+    )
     safety = models.BooleanField("treat bridges rated 3 or lower first", default=True)
     large_project_pct = models.PositiveSmallIntegerField(
         "large project (% of a year's budget)",

@@ -1,6 +1,7 @@
 """Every address of the API, with no login, with each role, and with a limit."""
 
 import pytest
+from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from django.test import Client
@@ -15,6 +16,7 @@ from forecasting.models import Run
 from inspections.models import Profile
 from planning.models import Plan
 from tests.helpers import THIS_YEAR, network_table
+from tests.structures.cases import BEAM, monitored
 
 USERS = ["viewer", "inspector", "engineer", "administrator", "limited viewer", "limited engineer"]
 ALL = set(USERS)
@@ -51,6 +53,15 @@ TABLE = {
     "api-plan-projects": (["plan"], {"get": (ALL, 200)}),
     "api-plan-file": (["plan", "csv"], {"get": (ALL, 200)}),
     "api-plan-approve": (["plan"], {"post": (NETWORK_ENGINEERS, 200)}),
+    "api-structures": ([], {"get": (ALL, 200), "post": (ENGINEERS, 201)}),
+    "api-structure": (["structure"], {"get": (ALL, 200), "patch": (ENGINEERS, 200)}),
+    "api-measurements": ([], {"get": (ALL, 200), "post": (ENGINEERS, 202)}),
+    "api-calculations": ([], {"get": (ALL, 200), "post": (ENGINEERS, 202)}),
+    "api-methods": ([], {"get": (ALL, 200)}),
+    "api-calculation": (["calculation"], {"get": (ALL, 200)}),
+    "api-calculation-sheet": (["calculation"], {"get": (ALL, 200)}),
+    "api-calculation-file": (["calculation"], {"get": (ALL, 404)}),
+    "api-calculation-review": (["calculation"], {"post": (ENGINEERS, 200)}),
     "api-jobs": ([], {"get": (ALL, 200)}),
     "api-job": (["job"], {"get": (ALL, 200)}),
     "api-job-cancel": (["job"], {"post": (ENGINEERS, 200)}),
@@ -80,7 +91,7 @@ def test_the_table_has_every_address_and_method():
 
 
 @pytest.mark.slow
-def test_each_address_admits_only_its_roles(run, script, undo_kind):
+def test_each_address_admits_only_its_roles(run, script, undo_kind, monkeypatch):
     run.load(network_table(12))
     run.load(network_table(13), "--dry-run")
     run("forecast", "--model", "markov", "--no-bpm")
@@ -91,7 +102,14 @@ def test_each_address_admits_only_its_roles(run, script, undo_kind):
     bridge = Profile.objects.live().filter(district="North").first().bridge_id
     keys = {"bridge": bridge, "import": stored.pk, "dry run": dry_run.pk, "job": job.pk}
     keys |= {"run": Run.objects.get().pk, "plan": Plan.objects.get().pk}
+    found = monitored(Bridge.objects.get(pk=bridge), "Beam", User.objects.create_superuser("someone"))
+    keys |= {name: record.pk for name, record in found.items()}
+    monkeypatch.setattr("structures.printing.pdf", lambda calculation: b"")
     bodies = {
+        "api-structures": {"definition": BEAM},
+        "api-structure": {"version": 1},
+        "api-calculations": {"method": "bracing"},
+        "api-calculation-review": {"state": "confirmed"},
         "api-bridges": {"number": "NEW", "district": "North"},
         "api-inspections": {"bridge": bridge, "date": "1999", "deck": 8},
         "api-plans": {"budget": 1000},
@@ -104,6 +122,8 @@ def test_each_address_admits_only_its_roles(run, script, undo_kind):
     def ask(client, method, name, address):
         if (name, method) == ("api-imports", "post"):
             return client.post(address, {"files": SimpleUploadedFile("a.csv", b"bridge_id")})
+        if (name, method) == ("api-measurements", "post"):
+            return client.post(address, {"bridge": bridge, "file": SimpleUploadedFile("a.csv", b"mode")})
         if method == "get":
             return client.get(address)
         return getattr(client, method)(address, bodies.get(name, {}), content_type="application/json")

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from structures.engine.girders.model import Model
-from structures.engine.sheet import Plot, Series, Style, Tone
+from structures.engine.girders.definition import Load
+from structures.engine.girders.model import UNITS, Model
+from structures.engine.sheet import Plot, Series, Style, Table, Tone, figure
 
+MODES_SHOWN = 6
 SENSOR_TONES: dict[str, Tone] = {"acceleration": "accent", "deflection": "second", "strain": "third"}
 
 
@@ -54,3 +56,36 @@ def drawing(model: Model, marked: Sequence[int] = (), marked_as: str = "") -> Pl
         to_scale=not plan,
         wide=True,
     )
+
+
+def tables(model: Model) -> list[Table]:
+    """Its frequencies, and what its gauges would read."""
+    definition, frequencies = model.definition, model.modes(MODES_SHOWN)[0]
+    rows = [[str(number), figure(each, 5)] for number, each in enumerate(frequencies, 1)]
+    found = [Table("Natural frequencies", ["Mode", "Hz"], rows, "Computed from the model, not measured.")]
+    if definition.sensors:
+        read = dict(zip(model.gauges, model.readings(), strict=True)) if model.gauges else {}
+        cases = [case.id for case in definition.load_cases]
+        rows = [
+            [each.id, each.kind, str(each.girder), figure(each.position_m)]
+            + (
+                [f"{figure(value, 3)} {UNITS[each.kind]}" for value in read[each]]
+                if each in read
+                else [""] * len(cases)
+            )
+            for each in definition.sensors
+        ]
+        note = "Under each load case is what the model would read." if read and cases else ""
+        found.append(Table("Sensors", ["Id", "Kind", "Girder", "At (m)", *cases], rows, note, words=2))
+    if definition.load_cases:
+        rows = [
+            [case.id, str(load.girder), *_load(load)] for case in definition.load_cases for load in case.loads
+        ]
+        found.append(Table("Load cases", ["Id", "Girder", "At (m)", "Load"], rows))
+    return found
+
+
+def _load(load: Load) -> list[str]:
+    if load.force_n is not None:
+        return [f"{load.position_m:g}", f"{figure(load.force_n / 1000)} kN"]
+    return [f"{load.from_m:g} to {load.to_m:g}", f"{figure((load.force_n_m or 0) / 1000)} kN/m"]

@@ -1,0 +1,176 @@
+"""Structural calculations, and the review of the damage that they find."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import FileResponse
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api.endpoints import Endpoint, Listing, columns
+from api.fields import Input, Key
+from api.schema import FILE
+from api.views.jobs import STARTED, started
+from api.views.structures import named
+from assets.models import Bridge
+from core.access import visible
+from core.routes import ENGINEER, VIEWER
+from structures import findings, starting
+from structures.methods import MAX_MEASUREMENTS, METHODS
+from structures.models import MAX_NAME, Calculation, Measurement, Review, Structure
+from structures.views import calculations
+
+
+class MethodSerializer(serializers.Serializer):
+    title = serializers.CharField()
+    about = serializers.CharField()
+    structure = serializers.CharField(help_text="The kind of structure that it takes.")
+    parent = serializers.CharField(help_text="The method of the calculation that it builds on.")
+    optional = serializers.BooleanField(help_text="Whether it can do without that structure or parent.")
+    measurements = serializers.ListField(source="slots", child=serializers.CharField())
+    options = serializers.SerializerMethodField(help_text="Their JSON Schema.")
+
+    def get_options(self, method: Any) -> dict[str, Any]:
+        return method.record.model_json_schema()["properties"]
+
+
+class Methods(Endpoint):
+    """The calculations that there are, by name, and what each takes."""
+
+    read = VIEWER
+
+    @extend_schema(responses={200: {"type": "object"}})
+    def get(self, request: Request) -> Response:
+        return Response({name: MethodSerializer(method).data for name, method in METHODS.items()})
+
+
+class CalculationSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Calculation
+        fields = [
+            "id", "method", "name", "bridge", "structure", "parent", "simulated", "headline", "alarm",
+            "review", "inspection", "author", "created_at", "version",
+        ]  # fmt: skip
+
+
+class WholeCalculationSerializer(CalculationSerializer):
+    options = serializers.DictField(source="inputs.options")
+    warnings = serializers.ListField(source="sheet.warnings", child=serializers.CharField())
+
+    class Meta(CalculationSerializer.Meta):
+        fields = [
+            *CalculationSerializer.Meta.fields,
+            "options",
+            "measurements",
+            "warnings",
+            "result",
+            "reviews",
+        ]
+
+
+class NewCalculation(Input):
+    method = serializers.ChoiceField(list(METHODS))
+    options = serializers.DictField(default=dict, help_text="As calculations/methods/ lists them.")
+    name = serializers.CharField(default="", max_length=MAX_NAME)
+    bridge = Key(default=None, help_text="To keep it with, if its structure or measurements name none.")
+    structure = Key(default=None)
+    definition = serializers.DictField(default=None, help_text="The JSON of a structure that is not stored.")
+    parent = Key(default=None, help_text="The twin to update, or the study whose network to use.")
+    measurements = serializers.DictField(
+        child=serializers.ListField(child=Key(), max_length=MAX_MEASUREMENTS),
+        default=dict,
+        help_text='Such as {"intact": [1], "current": [2, 3]}.',
+    )
+
+    def validate(self, values: dict[str, Any]) -> dict[str, Any]:
+        if values["structure"] is not None and values["definition"] is not None:
+            raise serializers.ValidationError("Give structure or definition, not both.")
+        if unknown := set(values["measurements"]) - set(METHODS[values["method"]].slots):
+            raise serializers.ValidationError({"measurements": f"This method takes no {min(unknown)[:60]}."})
+        return values
+
+
+class CalculationQuery(Input):
+    bridge = Key(required=False)
+    structure = Key(required=False)
+    parent = Key(required=False)
+    method = serializers.ChoiceField(list(METHODS), required=False)
+    review = serializers.ChoiceField(Review.values, required=False)
+
+
+class Calculations(Listing):
+    """Finished calculations, newest first."""
+
+    read, write, serializer_class, query = VIEWER, ENGINEER, CalculationSerializer, CalculationQuery
+    orderings = columns("id", "method")
+
+    def rows(self) -> QuerySet[Any]:
+        return visible(Calculation, self.request.user).defer(*Calculation.HEAVY)
+
+    @extend_schema(request=NewCalculation, responses=STARTED)
+    def post(self, request: Request) -> Response:
+        """Start a calculation."""
+        values = self.given(NewCalculation)
+        for field, model in ("bridge", Bridge), ("structure", Structure), ("parent", Calculation):
+            values[field] = named(request, model, values[field], field)
+        values["measurements"] = {
+            slot: [named(request, Measurement, key, "measurements") for key in keys]
+            for slot, keys in values["measurements"].items()
+        }
+        return started(request, starting.start(starting.Request(**values), request.user))
+
+
+def _find(request: Request, pk: int) -> Calculation:
+    return get_object_or_404(visible(Calculation, request.user), pk=pk)
+
+
+class OneCalculation(Endpoint):
+    """One calculation, with its result."""
+
+    read, serializer_class = VIEWER, WholeCalculationSerializer
+
+    def get(self, request: Request, pk: int) -> Response:
+        return self.shown(_find(request, pk))
+
+
+class Sheet(Endpoint):
+    """The calculation sheet, as a PDF."""
+
+    read = VIEWER
+
+    @extend_schema(responses=FILE)
+    def get(self, request: Request, pk: int) -> FileResponse:
+        return calculations.sheet(request._request, pk)
+
+
+class CalculationFile(Endpoint):
+    """The modes, the sized truss or the trained network that a calculation left."""
+
+    read = VIEWER
+
+    @extend_schema(responses=FILE)
+    def get(self, request: Request, pk: int) -> FileResponse:
+        return calculations.file(request._request, pk)
+
+
+class Decision(Input):
+    state = serializers.ChoiceField(Review.values)
+    note = serializers.CharField(default="", allow_blank=True, help_text="Needed, except to confirm.")
+
+
+class ReviewFinding(Endpoint):
+    """Confirm, dismiss, resolve or reopen a finding of damage.
+
+    Confirming opens a special inspection, and gives the bridge more weight in new plans.
+    """
+
+    read = write = ENGINEER
+    serializer_class = WholeCalculationSerializer
+
+    @extend_schema(request=Decision)
+    def post(self, request: Request, pk: int) -> Response:
+        findings.review(_find(request, pk), **self.given(Decision), by=request.user)
+        return self.shown(_find(request, pk))

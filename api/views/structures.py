@@ -1,0 +1,139 @@
+"""Structures and measurements."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import ValidationError
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api.endpoints import Endpoint, Listing, columns
+from api.fields import Input, Key, cleaned
+from api.views.jobs import STARTED, started
+from assets.models import Bridge
+from core.access import visible
+from core.routes import ENGINEER, VIEWER
+from structures import modelling, starting
+from structures.forms import MeasurementForm
+from structures.methods import STATIC, VIBRATION
+from structures.models import MAX_NAME, Measurement, Structure
+
+
+def named(request: Request, model: Any, key: int | None, field: str) -> Any:
+    """The record whose key a body gives, if it gives one."""
+    found = visible(model, request.user).filter(pk=key).first()
+    if key is not None and not found:
+        raise ValidationError({field: [f"There is no {model._meta.verbose_name} {key} within your limit."]})
+    return found
+
+
+class OfBridgeQuery(Input):
+    bridge = Key(required=False)
+    kind = serializers.CharField(required=False)
+
+
+class StructureSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Structure
+        fields = ["id", "name", "kind", "bridge", "version", "created_at"]
+
+
+class WholeStructureSerializer(StructureSerializer):
+    class Meta(StructureSerializer.Meta):
+        fields = [*StructureSerializer.Meta.fields, "definition"]
+
+
+class NewStructure(Input):
+    definition = serializers.DictField(help_text="The JSON of a beam, a grillage or a truss.")
+    name = serializers.CharField(default="", max_length=MAX_NAME)
+    bridge = Key(default=None, allow_null=True)
+
+
+class StructureChange(Input):
+    version = Key(help_text="As you read it. If someone has saved since, the answer is 409.")
+    definition = serializers.DictField(required=False)
+    name = serializers.CharField(default="", max_length=MAX_NAME)
+    bridge = Key(required=False, allow_null=True)
+
+
+class Structures(Listing):
+    """Models of beams, grillages and trusses, newest first."""
+
+    read, write, serializer_class, query = VIEWER, ENGINEER, StructureSerializer, OfBridgeQuery
+    orderings = columns("id", "name")
+
+    def rows(self) -> QuerySet[Any]:
+        return visible(Structure, self.request.user).defer("definition")
+
+    @extend_schema(request=NewStructure, responses={201: StructureSerializer})
+    def post(self, request: Request) -> Response:
+        """Add a structure."""
+        values = self.given(NewStructure)
+        bridge = named(request, Bridge, values["bridge"], "bridge")
+        structure = modelling.add(values["definition"], values["name"], bridge, request.user)
+        return self.shown(structure, 201, reverse("api-structure", args=[structure.pk]))
+
+
+class OneStructure(Endpoint):
+    """One structure, with its definition."""
+
+    read, write, serializer_class = VIEWER, ENGINEER, WholeStructureSerializer
+
+    def get(self, request: Request, pk: int) -> Response:
+        return self.shown(get_object_or_404(visible(Structure, request.user), pk=pk))
+
+    @extend_schema(request=StructureChange)
+    def patch(self, request: Request, pk: int) -> Response:
+        """Change a structure."""
+        structure = get_object_or_404(visible(Structure, request.user), pk=pk)
+        values = {"definition": structure.definition, "bridge": structure.bridge_id} | self.given(
+            StructureChange
+        )
+        bridge = named(request, Bridge, values["bridge"], "bridge")
+        modelling.change(
+            structure, values["definition"], values["name"], bridge, values["version"], request.user
+        )
+        return self.shown(structure)
+
+
+class MeasurementSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Measurement
+        fields = ["id", "name", "bridge", "kind", "summary", "date", "intact", "simulated", "created_at"]
+
+
+class NewMeasurement(Input):
+    bridge = Key()
+    file = serializers.FileField()
+    date = serializers.DateField(required=False)
+    kind = serializers.ChoiceField(
+        [*VIBRATION, *STATIC], required=False, help_text="If the file is not clear."
+    )
+    intact = serializers.BooleanField(default=False, help_text="Whether it is of the sound structure.")
+    simulated = serializers.BooleanField(default=False)
+
+
+class Measurements(Listing):
+    """Files of measurements, newest first."""
+
+    read, write, serializer_class, query = VIEWER, ENGINEER, MeasurementSerializer, OfBridgeQuery
+    orderings, parser_classes = columns("id", "date"), [MultiPartParser]
+
+    def rows(self) -> QuerySet[Any]:
+        return visible(Measurement, self.request.user)
+
+    @extend_schema(request=NewMeasurement, responses=STARTED)
+    def post(self, request: Request) -> Response:
+        """Upload modes, accelerations or static readings.
+
+        The job's result has the `measurement`, and the `calculation` that compares it with the reference.
+        """
+        values = self.given(NewMeasurement)
+        bridge = named(request, Bridge, values["bridge"], "bridge")
+        asked = starting.upload(bridge, **cleaned(MeasurementForm(values, request.FILES)))
+        return started(request, starting.start(asked, request.user))

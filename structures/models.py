@@ -1,0 +1,110 @@
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from assets.models import Bridge
+from core.models import Job
+from fieldwork.models import FieldInspection
+from structures.methods import GIRDERS, METHODS, TRUSS, Method
+
+MAX_NAME = 120
+
+
+class Kept(models.Model):
+    name = models.CharField(max_length=MAX_NAME)
+    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        abstract = True
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Structure(Kept):
+    """A model of a bridge's girders or of a truss. Calculations copy it, so an edit leaves them alone."""
+
+    bridge = models.ForeignKey(Bridge, models.CASCADE, null=True, related_name="+")
+    kind = models.CharField(max_length=10, choices=[(GIRDERS, "Beam or grillage"), (TRUSS, "Truss")])
+    definition = models.JSONField()
+    version = models.PositiveIntegerField(default=1)
+
+    def get_absolute_url(self) -> str:
+        return reverse("structure", args=[self.pk])
+
+
+class Measurement(Kept):
+    """A file of measurements that has been read. It is kept as it came."""
+
+    bridge = models.ForeignKey(Bridge, models.CASCADE, related_name="+")
+    kind = models.CharField(
+        max_length=20,
+        choices=[("modes", "Modes"), ("accelerations", "Accelerations"), ("readings", "Static readings")],
+    )
+    path = models.CharField(max_length=200, help_text="A name in the default storage.")
+    summary = models.CharField(max_length=300)
+    date = models.DateField(null=True)
+    intact = models.BooleanField(help_text="Whether it is a reference, taken on the sound structure.")
+    simulated = models.BooleanField()
+
+    def get_absolute_url(self) -> str:
+        return reverse("measurement", args=[self.pk])
+
+
+class Review(models.TextChoices):
+    OPEN = "open", "To be reviewed"
+    CONFIRMED = "confirmed"
+    DISMISSED = "dismissed"
+    RESOLVED = "resolved"
+
+
+class Calculation(Kept):
+    """A finished calculation. Its inputs and results never change. One with an alarm is a finding."""
+
+    bridge = models.ForeignKey(Bridge, models.CASCADE, null=True, related_name="+")
+    method = models.CharField(max_length=30)
+    job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="+")
+    structure = models.ForeignKey(Structure, models.SET_NULL, null=True, related_name="+")
+    parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="children")
+    measurements = models.ManyToManyField(Measurement, related_name="calculations")
+    author = models.CharField(max_length=150)
+    version = models.CharField(max_length=20)
+    simulated = models.BooleanField(help_text="Whether its bridge or any of its measurements is simulated.")
+    inputs = models.JSONField(help_text="Its options, its structure's definition and its files.")
+    headline = models.TextField()
+    result = models.JSONField()
+    sheet = models.JSONField(help_text="See `structures.engine.sheet`.")
+    stored = models.BinaryField(default=b"")
+
+    alarm = models.TextField(blank=True)
+    review = models.CharField(max_length=10, choices=Review, blank=True, db_index=True)
+    reviews = models.JSONField(default=list, help_text="Each decision's day, person, state and note.")
+    inspection = models.ForeignKey(FieldInspection, models.SET_NULL, null=True, related_name="+")
+
+    HEAVY = ("inputs", "result", "sheet", "stored")
+
+    def get_absolute_url(self) -> str:
+        return reverse("calculation", args=[self.pk])
+
+    @property
+    def kind(self) -> Method:
+        return METHODS[self.method]
+
+    @property
+    def is_record(self) -> bool:
+        """Whether it is a finding from real measurements of a bridge, which is never deleted."""
+        return bool(self.review and self.bridge_id and not self.simulated)
+
+    @property
+    def file_name(self) -> str:
+        """Of what it leaves for people to take away, if anything."""
+        name = self.kind.file[0] if self.stored else ""
+        return name and "SIMULATED-" * self.simulated + name
+
+    @property
+    def tone(self) -> str:
+        """The theme's class for its review."""
+        tones = {"open": "assumed", "confirmed": "failed", "resolved": "done"}
+        return f"state state-{tones.get(self.review, 'plain')}"

@@ -1,0 +1,102 @@
+"""The calculation sheet as a PDF. The template is fixed, and all text reaches it as JSON data."""
+
+import json
+import tempfile
+import warnings
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import typst
+from django.utils import timezone
+
+from core.templatetags.display import period
+from structures import describing
+from structures.models import Calculation
+from structures.plotting import COLOURS
+
+LINES = {"line": {}, "dashed": {"linestyle": "--"}, "thick": {"linewidth": 3.5}}
+MARKS = {"points": {"marker": "o", "markersize": 3.5}, "supports": {"marker": "^", "markersize": 7}}
+
+
+def pdf(calculation: Calculation) -> bytes:
+    blocks = calculation.sheet["blocks"]
+    data = calculation.sheet | {
+        "title": calculation.kind.title,
+        "name": calculation.name,
+        "mark": describing.simulation_notice(calculation),
+        "about": [
+            ["Bridge", str(calculation.bridge or "None")],
+            ["Date", period(timezone.localdate(calculation.created_at).isoformat())],
+            ["Run by", calculation.author],
+            ["Spankeep", f"{calculation.version}, calculation {calculation.pk}"],
+        ],
+        "inputs": describing.inputs(calculation),
+        "reviews": [
+            [period(each["day"]), each["state"].title(), each["by"], each["note"]]
+            for each in calculation.reviews
+        ],
+        "blocks": [block | {"series": None} for block in blocks],
+        "caution": describing.CAUTION,
+    }
+    with tempfile.TemporaryDirectory() as name:
+        for index, block in enumerate(blocks):
+            if block["kind"] == "plot":
+                _draw(block, Path(name) / f"{index}.svg")
+        template = Path(name) / "sheet.typ"
+        template.write_bytes((files("structures") / "sheet.typ").read_bytes())
+        return typst.compile(str(template), sys_inputs={"sheet": json.dumps(data)}, ignore_system_fonts=True)
+
+
+def _plain(text: str) -> str:
+    """Matplotlib reads what lies between dollar signs as a formula."""
+    return text.replace("$", r"\$")
+
+
+def _draw(plot: dict[str, Any], path: Path) -> None:
+    from matplotlib.figure import Figure  # Here, so that the portal and the commands start sooner.
+
+    canvas = Figure((8, 3.6 * describing.height(plot)), layout="constrained")
+    axes = canvas.subplots()
+    bars = [series for series in plot["series"] if series["style"] == "bars"]
+    for series in plot["series"]:
+        _add(axes, series, bars)
+    for name, axis, side in ("x", axes.xaxis, "bottom"), ("y", axes.yaxis, "left"):
+        axes.set(**{f"{name}label": _plain(plot[name])})
+        if plot[f"log_{name}"]:
+            axes.set(**{f"{name}scale": "log"})
+        axis.set_visible(bool(plot[name]))
+        axes.spines[side].set_visible(bool(plot[name]))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(axis="y", color="#e8ecf1")
+    axes.set_axisbelow(True)
+    if plot["to_scale"]:
+        axes.set_aspect("equal", "datalim")
+    if axes.get_legend_handles_labels()[1]:
+        canvas.legend(loc="outside upper left", ncols=4, frameon=False, fontsize=9)
+    with warnings.catch_warnings(action="ignore"):  # Of letters that the font lacks.
+        canvas.savefig(path, metadata={"Date": None})
+
+
+def _add(axes: Any, series: dict[str, Any], bars: list[dict[str, Any]]) -> None:
+    x, y, lower, upper = (np.array(series[name], float) for name in ("x", "y", "lower", "upper"))
+    style, common = series["style"], {"color": COLOURS[series["tone"]], "label": _plain(series["name"])}
+    if style == "band":
+        axes.fill_between(x, lower, upper, alpha=0.15, linewidth=0, **common)
+        return
+    if style == "bars":
+        places = np.unique([place for each in bars for place in each["x"]])
+        width = 0.85 * min(np.diff(places), default=1) / len(bars)
+        x = x + width * (bars.index(series) - (len(bars) - 1) / 2)
+        axes.bar(x, y, width, **common)
+    elif style == "text":
+        for text, *place in zip(series["labels"], x, y, strict=True):
+            look = {"ha": "center", "fontsize": 7, "color": common["color"]}
+            axes.annotate(_plain(text), place, (0, 3), textcoords="offset points", **look)
+    elif style in LINES:
+        axes.plot(x, y, **LINES[style], **common)
+    elif style in MARKS:
+        axes.plot(x, y, linestyle="", **MARKS[style], **common)
+    if lower.ndim and upper.ndim:
+        axes.vlines(x, lower, upper, color=COLOURS["ink"], linewidth=0.8)

@@ -1,0 +1,91 @@
+"""Calculations on measurements."""
+
+from dataclasses import replace
+from io import BytesIO
+
+import numpy as np
+import pandas as pd
+
+from core.progress import stage
+from structures.engine.girders.model import Model
+from structures.engine.measurements import reading
+from structures.engine.measurements.options import ModalOptions
+from structures.engine.measurements.records import Accelerations, Measured, Modes, Readings
+from structures.engine.sheet import Outcome
+from structures.inputs import Inputs
+from structures.models import Measurement
+from structures.starting import entry_of
+
+
+def _modes(given: Inputs, slot: str) -> list[Modes]:
+    found = []
+    for each in given.measured(slot):
+        if isinstance(each, Accelerations):
+            from structures.engine.measurements.modal import identify_modes
+
+            found += identify_modes(each, given.model, ModalOptions(), stage(given.progress, 0, 0.1))
+        elif isinstance(each, list):
+            found += each
+    return found
+
+
+def _readings(model: Model, measured: list[Measured]) -> np.ndarray | None:
+    sets = [reading.gauge_readings(model, each) for each in measured if isinstance(each, Readings)]
+    return np.concatenate(sets) if sets else None
+
+
+def examine(given: Inputs) -> Outcome:
+    """A new file that is no reference is compared with its bridge's latest reference of the same kind."""
+    from structures.engine.measurements import examining
+
+    (measured,), (entry,) = given.measured("measurement"), given.files["measurement"]
+    if entry.get("intact") is False and not given.files["reference"]:
+        alike = {"kind": reading.kind_of(measured), "simulated": entry["simulated"]}
+        references = Measurement.objects.filter(bridge=given.bridge, intact=True, **alike)
+        given.files["reference"] = [entry_of(each) for each in references[:1]]
+    reference = next(iter(given.measured("reference")), None)
+    outcome = examining.examine(measured, reference, given.model, given.options, given.progress)
+    if outcome.stored and entry["simulated"]:
+        modes = pd.read_csv(BytesIO(outcome.stored), dtype=str).assign(simulated="yes")
+        return replace(outcome, stored=modes.to_csv(index=False).encode())
+    return outcome
+
+
+def calibrate(given: Inputs) -> Outcome:
+    from structures.engine.girders import calibrating
+
+    readings = _readings(given.model, given.measured("intact"))
+    return calibrating.calibrate(given.model, _modes(given, "intact"), readings, given.progress)
+
+
+def damage(given: Inputs) -> Outcome:
+    from structures.engine.damage.identifying import identify
+
+    intact, current = _modes(given, "intact"), _modes(given, "current")
+    return identify(given.model, intact, current, given.options, given.progress)
+
+
+def build_twin(given: Inputs) -> Outcome:
+    from structures.engine.twin.building import build
+
+    factors = np.array(calibrate(given).result["factors"]) if given.files["intact"] else None
+    baseline = _readings(given.model, given.measured("intact"))
+    return build(given.model, given.options, baseline, given.progress, factors)
+
+
+def update_twin(given: Inputs) -> Outcome:
+    """Simulated readings have a course of their own, so that they never bear on the real state."""
+    from structures.engine.twin.storage import model_of
+    from structures.engine.twin.updating import update
+
+    assert given.parent
+    stored, entries = bytes(given.parent.stored), given.files["readings"]
+    model, measured, labels = model_of(stored), given.measured("readings"), []
+    for entry, each in zip(entries, measured, strict=True):
+        labels += [label or entry["date"] for label in reading.set_labels(model, each)]
+    earlier = (
+        given.parent.children.filter(simulated=given.simulated)
+        .order_by("pk")
+        .values_list("result", flat=True)
+    )
+    return update(stored, _readings(model, measured), labels, list(earlier), given.progress)

@@ -1,0 +1,120 @@
+"""The forms that start calculations."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from assets.models import Bridge
+from core.access import visible
+from core.errors import Refused
+from core.models import Job
+from core.views import job_page, keys, posted
+from structures import corrosion, modelling, starting
+from structures.engine.bracing.calculating import calculate
+from structures.engine.bracing.options import SECTIONS
+from structures.engine.serialising import as_stored
+from structures.engine.twin import components
+from structures.forms import MethodForm, StructureForm
+from structures.methods import METHODS
+from structures.models import Calculation, Measurement, Structure
+from structures.options import RecordForm
+from structures.views.records import asked_for, find
+
+MAX_PIECES = 100
+
+
+def _ask(request: HttpRequest, name: str, subject: Any, more: dict[str, Any], **given: Any) -> HttpResponse:
+    """`given` is what the address has settled of the Request. `more` is for the form and its page."""
+    measurements = visible(Measurement, request.user).filter(bridge=subject.bridge)
+    form = MethodForm(
+        posted(request), method=METHODS[name], measurements=measurements, initial=more.get("initial")
+    )
+    if form.is_valid():
+        asked = starting.Request(name, form.options, measurements=form.measurements(), **given)
+        try:
+            return redirect("awaited", starting.start(asked, request.user).pk)
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+    context = {"method": METHODS[name], "subject": subject, "bridge": subject.bridge, "form": form}
+    return render(request, "structures/ask.html", context | more)
+
+
+def on_structure(request: HttpRequest, pk: int, name: str) -> HttpResponse:
+    structure = find(request, Structure, pk)
+    if name not in METHODS or METHODS[name].structure != structure.kind:
+        raise Http404
+    model, fields = modelling.model_of(structure.definition), METHODS[name].record.model_fields
+    more: dict[str, Any] = {"blocks": [as_stored(modelling.blocks(structure)[0])]}
+    if name == "twin":
+        pieces = min(max([*keys(request.POST, "pieces"), 0]) or fields["pieces"].default, MAX_PIECES)
+        more["blocks"] = [as_stored(components.plot(model, pieces))]
+    if "losses" in fields and (proposal := corrosion.proposal(structure.bridge, model)):
+        more["advice"] = proposal.assumption
+        more["may_propose"] = "propose" not in request.GET
+        more["initial"] = {} if more["may_propose"] else {"losses": proposal.losses}
+    return _ask(request, name, structure, more, structure=structure)
+
+
+def update_twin(request: HttpRequest, pk: int) -> HttpResponse:
+    twin = find(request, Calculation, pk, method="twin")
+    return _ask(request, "twin-update", twin, {}, parent=twin)
+
+
+def compare(request: HttpRequest, pk: int) -> HttpResponse:
+    measurement = find(request, Measurement, pk)
+    others = visible(Measurement, request.user).filter(bridge=measurement.bridge, kind=measurement.kind)
+    initial = {
+        "slot_measurement": [pk],
+        "slot_reference": list(others.exclude(pk=pk).order_by("-intact", "-pk")[:1]),
+    }
+    structure = starting.latest_model(measurement.bridge)
+    return _ask(request, "examine", measurement, {"initial": initial}, structure=structure)
+
+
+def _scaled(plates: dict[str, float]) -> dict[str, str]:
+    """A section of the study, at the study's span and spacing."""
+    sizes = plates | {"span_m": plates["depth_mm"] / 40, "spacing_m": plates["depth_mm"] / 500}
+    return {name: f"{value:g}" for name, value in sizes.items()}
+
+
+def bracing(request: HttpRequest) -> HttpResponse:
+    """It answers at once from the query, and a post keeps that answer."""
+    method, study = METHODS["bracing"], asked_for(request, "study", Calculation, method="bracing-study")
+    defaults = method.record().model_dump(exclude_none=True)
+    usual = {name: f"{value:g}" if isinstance(value, float) else value for name, value in defaults.items()}
+    form = RecordForm(usual | request.GET.dict(), record=method.record)
+    about = StructureForm(posted(request), bridges=visible(Bridge, request.user), bridge=asked_for(request))
+    sections = {name: urlencode(request.GET.dict() | _scaled(plates)) for name, plates in SECTIONS.items()}
+    context = {"method": method, "form": form, "about": about, "study": study, "sections": sections}
+    if form.is_valid():
+        try:
+            outcome = calculate(method.record(**form.options), weights=study and bytes(study.stored))
+            context["sheet"] = as_stored(outcome.sheet)
+            if about.is_valid():
+                values = about.cleaned_data
+                asked = starting.Request(
+                    "bracing", form.options, values["name"], values["bridge"], parent=study
+                )
+                return redirect("awaited", starting.start(asked, request.user).pk)
+        except Refused as refusal:
+            context["refusal"] = str(refusal)
+    return render(request, "structures/bracing.html", context)
+
+
+def bracing_study(request: HttpRequest) -> HttpResponse:
+    method = METHODS["bracing-study"]
+    form = MethodForm(posted(request), method=method, measurements=Measurement.objects.none())
+    if form.is_valid():
+        return redirect(
+            "awaited", starting.start(starting.Request("bracing-study", form.options), request.user).pk
+        )
+    return render(request, "structures/ask.html", {"method": method, "form": form})
+
+
+def awaited(request: HttpRequest, pk: int) -> HttpResponse:
+    """A job's page, until there is its calculation to go to."""
+    job = find(request, Job, pk)
+    calculation = visible(Calculation, request.user).filter(job=job).only("pk").first()
+    return redirect(calculation) if calculation else job_page(request, pk)

@@ -1,0 +1,117 @@
+"""From a measurement to a special inspection and a plan."""
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+
+from assets.models import Bridge
+from core.errors import Conflict, Refused
+from core.models import Change, Job
+from forecasting.models import Run
+from inspections import merging
+from inspections.models import Inspection
+from planning.making.building import build
+from planning.request import Request
+from structures import findings, keeping
+from structures.models import Calculation, Measurement, Structure
+from tests.helpers import submitted, work_off
+from tests.structures.cases import BEAM, modes_file, monitored, uploaded
+
+
+@pytest.fixture
+def bridge(network):
+    return Bridge.objects.get(number="B002")
+
+
+def importance(bridge):
+    setup = build(Request(budget=1e6), Run.objects.get())
+    return setup.problem.bridges["importance"][setup.profiles["bridge"] == bridge.pk].item()
+
+
+def finished(client, response):
+    """The page that a form which starts a job ends on."""
+    assert response.status_code == 302, response.context["form"].errors
+    assert "Waiting for a worker" in client.get(response.url).text
+    work_off()
+    return client.get(response.url, follow=True)
+
+
+def test_an_engineer_finds_damage_and_confirms_it(bridge, login):
+    client = login("engineer", districts=["North"])
+    address = f"{reverse('new-structure')}?bridge={bridge.pk}"
+    client.post(address, submitted(client.get(address)) | {"elements": "10"})
+    structure = Structure.objects.get(bridge=bridge)
+    for name, losses in ("intact", {}), ("now", {4: 0.2}):
+        form = {"file": SimpleUploadedFile(f"{name}.csv", modes_file(losses).encode()), "intact": not losses}
+        page = finished(client, client.post(reverse("new-measurement", args=[bridge.pk]), form))
+    assert dict(page.context["inputs"])["Reference"] == "intact.csv"
+
+    address = reverse("calculate", args=[structure.pk, "damage"])
+    page = finished(client, client.post(address, submitted(client.get(address))))
+    finding = page.context["calculation"]
+    assert finding.result["stiffness_loss"] == pytest.approx([0, 0, 0, 0.2, 0, 0, 0, 0, 0, 0], abs=0.002)
+    for shown in client.get("/"), client.get(bridge.get_absolute_url()):
+        assert "element 4 (6 to 8 m)" in shown.text.lower()
+        assert "To be reviewed" in shown.text
+
+    ratings, before = list(Inspection.objects.live().values_list()), importance(bridge)
+    client.post(finding.get_absolute_url(), {"state": "confirmed"})
+    finding.refresh_from_db()
+    assert (finding.inspection.kind, finding.inspection.state) == ("special", "draft")
+    assert importance(bridge) == pytest.approx(2 * before)
+    assert list(Inspection.objects.live().values_list()) == ratings
+    assert login("inspector").get(reverse("field-inspections")).context["show"] == "requested"
+    assert Change.objects.filter(bridge=bridge.pk, kind="damage finding").count() == 1
+
+    client.post(finding.get_absolute_url(), {"state": "resolved", "note": "Strengthened."})
+    assert importance(bridge) == before
+    assert "Damage found" not in client.get("/").text
+    assert b"".join(client.get(reverse("calculation-sheet", args=[finding.pk]))).startswith(b"%PDF")
+
+
+def test_a_finding_is_decided_once_and_never_deleted(bridge, staff):
+    finding = monitored(bridge, "Beam", staff.user)["calculation"]
+    with pytest.raises(Refused, match="says why"):
+        findings.review(finding, "dismissed", " ", staff.user)
+    findings.review(finding, "confirmed", "", staff.user)
+    with pytest.raises(Conflict):
+        findings.review(finding, "confirmed", "", staff.user)
+    with pytest.raises(Refused, match="part of its record"):
+        keeping.delete(finding, staff.user)
+
+    other = Bridge.objects.get(number="B005")
+    merging.merge(bridge, other, staff.user)
+    assert list(findings.confirmed_bridges()) == [other.pk]
+
+
+def test_simulated_measurements_never_reach_a_real_bridges_record(bridge, staff):
+    finding = monitored(bridge, "Beam", staff.user, simulated=True)["calculation"]
+    assert "SIMULATED DATA" in staff.get(finding.get_absolute_url()).text
+    with pytest.raises(Refused, match="simulated"):
+        findings.review(finding, "confirmed", "", staff.user)
+
+    marked = modes_file().replace("amplitude", "amplitude,Simulated").replace("\n", ",yes\n")
+    assert uploaded(bridge, marked.replace("Simulated,yes", "Simulated"), staff.user).simulated
+
+
+def test_a_bad_file_fails_its_job_and_leaves_nothing(bridge, staff):
+    file = SimpleUploadedFile("bad.csv", modes_file().replace("\n2,", "\n2,x", 1).encode())
+    response = staff.post(reverse("new-measurement", args=[bridge.pk]), {"file": file})
+    with pytest.raises(AssertionError, match=r"bad\.csv: .*[Ll]ine 13"):
+        work_off()
+    assert Job.objects.first().error in staff.get(response.url).text.replace("&#x27;", "'")
+    assert not Measurement.objects.exists()
+    assert not Calculation.objects.exists()
+
+
+def test_an_edit_leaves_calculations_alone_and_overwrites_nobody(bridge, staff):
+    found = monitored(bridge, "Beam", staff.user)
+    address = reverse("edit-structure", args=[found["structure"].pk])
+    page = staff.get(address)
+    form = submitted(page) | {"text": page.context["form"]["text"].value().replace("1.7", "1.9")}
+    assert staff.post(address, form).status_code == 302
+    assert "Someone else saved" in staff.post(address, form | {"name": "Mine"}).text
+    assert "In elements" in staff.post(address, form | {"version": 2, "text": '{"spans_m": [9]}'}).text
+    structure = Structure.objects.get()
+    assert (structure.name, structure.definition["section"]["depth_m"]) == ("Beam", 1.9)
+    assert Calculation.objects.first().inputs["definition"]["section"] == BEAM["section"]
