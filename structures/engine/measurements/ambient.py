@@ -31,7 +31,10 @@ def ambient(
     ratios = np.fft.rfftfreq(2 * samples, 1 / rate_hz)[:, None] / frequencies
     forces = random.normal(size=(len(ratios), 2 * len(spread))).view(complex) @ spread
     modal = np.fft.irfft(forces * ratios**2 / (ratios**2 - 1 - 2j * damping * ratios), axis=0)[:samples]
-    seen = model.interpolation([each.position_m for each in sensors], [each.girder for each in sensors]) @ vectors
+    seen = (
+        model.interpolation([each.position_m for each in sensors], [each.girder for each in sensors])
+        @ vectors
+    )
     values = modal @ seen.T
     values = 0.01 * (values / values.std() + noise * random.normal(size=values.shape))
     return Accelerations(rate_hz, [each.id for each in sensors], values, "m/s²")

@@ -72,16 +72,17 @@ def identify(
 
     highest = expected[: options.modes][-1] * FREQUENCY_FACTOR
     found: list[tuple[Pole, Band]] = []
-    for count, band in enumerate(bands(values, accelerations.rate_hz, expected[0] / FREQUENCY_FACTOR, highest)):
+    for count, band in enumerate(
+        bands(values, accelerations.rate_hz, expected[0] / FREQUENCY_FACTOR, highest)
+    ):
         progress(0.4 - 0.4 / (count + 1), f"Finding modes below {band.top_hz:.3g} Hz")
-        new = [(each, band) for each in band.modes()]
-        found = new + [each for each in found if not any(_same(each[0], pole) for pole, _ in new)]
+        found += [(each, band) for each in band.modes() if not any(_same(each, pole) for pole, _ in found)]
     found.sort(key=lambda each: each[0].frequency)
     frequencies = np.array([pole.frequency for pole, _ in found])
     seen = np.reshape([pole.shape for pole, _ in found], (-1, len(sensors)))
     matched = pairs(frequencies, seen, expected, shapes, options.least_mac)
     modes = [found[each.one] for each in matched if each.other < options.modes]
-    if not modes:
+    if not modes or 2 * len(modes) < np.sum(frequencies <= modes[-1][0].frequency):
         raise Refused(_nothing(frequencies, expected[0], accelerations.rate_hz, seconds))
 
     windows = _windows(modes, seconds, options)
@@ -93,7 +94,9 @@ def identify(
         own = np.array([each.frequency for each in poles])
         scaled = aligned(np.array([each.shape for each in poles]), like)
         measurements.append(Modes(np.sort(own), positions, girders, scaled[own.argsort()]))
-    left = {each.frequency for each in kept} | {frequencies[each.one] for each in matched if each.other >= options.modes}
+    left = {each.frequency for each in kept} | {
+        frequencies[each.one] for each in matched if each.other >= options.modes
+    }
     return Identified(
         measurements,
         np.array([each.damping for each in kept]),
@@ -108,8 +111,13 @@ def _check(sensors: list[Sensor], values: np.ndarray, shapes: np.ndarray) -> Non
     for index, sensor in enumerate(sensors):
         if not spread[index] and (moving[index] or not spread.any()):
             raise Refused(f"The channel of sensor {sensor.id} never changes. Remove its column.")
-        if index and ((last := sensors[index - 1]).girder, last.position_m) == (sensor.girder, sensor.position_m):
-            raise Refused(f"Sensors {last.id} and {sensor.id} are at the same point. Remove the column of one.")
+        if index and ((last := sensors[index - 1]).girder, last.position_m) == (
+            sensor.girder,
+            sensor.position_m,
+        ):
+            raise Refused(
+                f"Sensors {last.id} and {sensor.id} are at the same point. Remove the column of one."
+            )
 
 
 def _same(one: Pole, other: Pole) -> bool:
@@ -119,12 +127,16 @@ def _same(one: Pole, other: Pole) -> bool:
 def _nothing(frequencies: np.ndarray, first_hz: float, rate_hz: float, seconds: float) -> str:
     if len(frequencies):
         return (
-            f"The record has modes at {listed([f'{each:.3g}' for each in frequencies])} Hz, but none is like "
-            f"those of the model, which begin at {first_hz:.3g} Hz. Check the model, and each sensor's place and sign."
+            f"The record has modes at {listed([f'{each:.3g}' for each in frequencies])} Hz, "
+            "but few or none are like "
+            f"those of the model, which begin at {first_hz:.3g} Hz. Check the model, "
+            "and each sensor's place and sign."
         )
     return (
-        f"No mode stands out from the noise in {seconds:,.0f} s at {rate_hz:.4g} Hz. The model's first mode, at "
-        f"{first_hz:.3g} Hz, needs at least {WINDOW_CYCLES / first_hz:,.0f} s at {2.5 * first_hz:.3g} Hz or faster."
+        f"No mode stands out from the noise in {seconds:,.0f} s at {rate_hz:.4g} Hz. The model's first mode, "
+        "at "
+        f"{first_hz:.3g} Hz, needs at least {WINDOW_CYCLES / first_hz:,.0f} s at {2.5 * first_hz:.3g} Hz or "
+        "faster."
     )
 
 
@@ -132,11 +144,15 @@ def _windows(modes: list[tuple[Pole, Band]], seconds: float, options: ModalOptio
     if not options.window_s:
         return min(int(seconds * modes[0][0].frequency / WINDOW_CYCLES), MOST_WINDOWS)
     if options.window_s < (least := np.ceil(LEAST_SAMPLES / min(band.rate_hz for _, band in modes))):
-        raise Refused(f"A window must be at least {least:,.0f} s long for the mode at {modes[0][0].frequency:.3g} Hz.")
+        raise Refused(
+            f"A window must be at least {least:,.0f} s long for the mode at {modes[0][0].frequency:.3g} Hz."
+        )
     return min(int(seconds / options.window_s + 1e-9), MAX_WINDOWS)
 
 
-def _repeats(modes: list[tuple[Pole, Band]], windows: int, progress: Progress) -> tuple[list[Pole], list[list[Pole]]]:
+def _repeats(
+    modes: list[tuple[Pole, Band]], windows: int, progress: Progress
+) -> tuple[list[Pole], list[list[Pole]]]:
     """The modes that most windows show, and their poles in each window that shows them all."""
     if windows < LEAST_WINDOWS:
         return [], []
@@ -149,6 +165,8 @@ def _repeats(modes: list[tuple[Pole, Band]], windows: int, progress: Progress) -
             for index, (pole, own) in enumerate(modes):
                 if own is band and 3 * len(close := poles.near(pole, 0.03 + pole.damping, 0.8)) >= ORDERS:
                     tracked[-1][index] = poles.median(close)
-    kept = [index for index in range(len(modes)) if sum(index in each for each in tracked) >= FOUND_IN * windows]
+    kept = [
+        index for index in range(len(modes)) if sum(index in each for each in tracked) >= FOUND_IN * windows
+    ]
     repeats = [[each[index] for index in kept] for each in tracked if kept and each.keys() >= set(kept)]
     return [modes[index][0] for index in kept], repeats if len(repeats) >= LEAST_WINDOWS else []

@@ -7,7 +7,7 @@ from scipy.optimize import linear_sum_assignment
 
 from structures.engine.girders.model import Model
 
-FREQUENCY_FACTOR = 2
+FREQUENCY_FACTOR = 1.5
 UNSEEN = 0.02
 
 
@@ -24,9 +24,13 @@ def mac(one: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 
 def pairs(
-    frequencies: np.ndarray, shapes: np.ndarray, other_frequencies: np.ndarray, others: np.ndarray, least: float
+    frequencies: np.ndarray,
+    shapes: np.ndarray,
+    other_frequencies: np.ndarray,
+    others: np.ndarray,
+    least: float,
 ) -> list[Pair]:
-    """One to one, by shape and then frequency: few points show some high modes with the shape of a low one."""
+    """One to one, by shape and frequency: at few points, a high mode can have the shape of a low one."""
     agreement, apart = mac(shapes, others), abs(np.log(frequencies[:, None] / other_frequencies))
     allowed = (agreement >= least) & (apart <= np.log(FREQUENCY_FACTOR))
     chosen = linear_sum_assignment(np.where(allowed, 1 - agreement + apart / 2, 1.1))
@@ -37,8 +41,10 @@ def pairs(
     ]
 
 
-def model_modes(model: Model, count: int, positions: np.ndarray, girders: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Frequencies, and shapes as rows at these points. A mode that hardly moves there has a shape of zeros."""
+def model_modes(
+    model: Model, count: int, positions: np.ndarray, girders: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Frequencies, and shapes as rows at these points. A mode that hardly moves there gets zeros."""
     frequencies, vectors = model.modes(count)
     shapes = (model.interpolation(positions, girders) @ vectors).T
     peaks = abs(model.interpolation(model.middles, model.girders) @ vectors).max(axis=0)

@@ -16,12 +16,12 @@ from scipy import signal
 from structures.engine.measurements.pairing import aligned, mac
 
 FACTOR = 4
-BAND = 0.09, 0.41
+BAND = 0.07, 0.3
 """A band's frequencies as shares of its sampling rate."""
 TOP = 0.47
 LEAST_SAMPLES = 400
 COMPONENTS, REFERENCES = 24, 12
-BLOCK_ROWS = 24
+BLOCK_ROWS = 14
 ORDERS = 12
 DAMPING = 0.0005, 0.12
 LEAST_REAL = 0.8
@@ -70,8 +70,8 @@ class Band:
         """From the part of the record between these shares. Only damped poles of nearly real shape count."""
         ssi, length = _ssi(), self.components.shape[1]
         part = self.components[:, round(start * length) : round(end * length)]
-        step = 4 if len(part) < 8 else 6
-        highest, rows = ORDERS * step, max(BLOCK_ROWS, 2 * ORDERS * step // len(part))
+        step = 3 if len(part) < 4 else 4 if len(part) < 12 else 6
+        highest, rows = ORDERS * step, max(BLOCK_ROWS, ORDERS * step // len(part) + 2)
         with np.errstate(all="ignore"):
             # The shift leaves out the correlation at lag 0, which holds the sensors' own noise.
             hankel, _ = ssi.build_hank(part[:, 1:], part[:REFERENCES, :-1], rows, "cov_R")
@@ -99,7 +99,9 @@ class Band:
         counts = [len(each) for each in groups if 2 * len(each) >= ORDERS]
         for index in np.argsort(counts, kind="stable")[::-1]:
             pole = stable[index]
-            if BAND[0] * self.rate_hz <= pole.frequency <= self.top_hz and self._stands_out(pole, found, lines):
+            if BAND[0] * self.rate_hz <= pole.frequency <= self.top_hz and self._stands_out(
+                pole, found, lines
+            ):
                 found.append(pole)
         return [each for each in found if each.damping >= DAMPING[0]]
 
@@ -128,7 +130,7 @@ def overlap(one: Pole, other: Pole) -> bool:
 
 def bands(values: np.ndarray, rate_hz: float, lowest_hz: float, highest_hz: float) -> Iterator[Band]:
     """Those that the record is long enough for. `values` is (samples, channels)."""
-    top, taps = TOP * rate_hz, signal.firwin(40 * FACTOR + 1, 1 / FACTOR, window=("kaiser", 10))
+    top, taps = TOP * rate_hz, signal.firwin(20 * FACTOR + 1, 1 / FACTOR, window=("kaiser", 10))
     values = values - values.mean(axis=0)
     values /= abs(values).max()
     while len(values) >= LEAST_SAMPLES and top > lowest_hz:

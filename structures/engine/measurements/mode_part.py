@@ -1,0 +1,169 @@
+"""The part of a sheet on modes: their frequencies and shapes, beside the reference's and the model's."""
+
+from typing import Any
+
+import numpy as np
+
+from structures.engine.girders.model import Model
+from structures.engine.measurements.columns import counted, listed
+from structures.engine.measurements.estimates import CHANGE_HEADINGS, CHANGE_NOTE, Estimate, mean_of, signed
+from structures.engine.measurements.pairing import FREQUENCY_FACTOR, aligned, model_modes, pairs, peaked
+from structures.engine.measurements.parts import Part, frequency_result, percent_change, rounded, sum_up
+from structures.engine.measurements.records import Modes
+from structures.engine.sheet import Figure, Plot, Series, Style, Table, Tone, figure
+
+SHAPES_DRAWN = 12
+POINTS_DRAWN = 500
+
+
+def averaged(measurements: list[Modes]) -> tuple[list[Estimate], Modes]:
+    """Each measurement's modes are paired with the first's, since close ones may change places."""
+    first, frequencies, shapes = measurements[0], [], []
+    for each in measurements:
+        paired = pairs(first.frequencies, first.shapes, each.frequencies, each.shapes, 0)
+        order = [pair.other for pair in paired] if len(paired) == len(first.shapes) else slice(None)
+        frequencies.append(each.frequencies[order])
+        shapes.append(aligned(each.shapes[order], first.shapes))
+    rising = np.mean(frequencies, axis=0).argsort(kind="stable")
+    means = [mean_of(each) for each in np.transpose(frequencies)[rising]]
+    shape = peaked(np.mean(shapes, axis=0)[rising])
+    return means, Modes(np.array([each.value for each in means]), first.positions, first.girders, shape)
+
+
+def mode_part(
+    measurements: list[Modes], reference: list[Modes] | None, model: Model | None, least_mac: float
+) -> Part:
+    frequencies, modes = averaged(measurements)
+    part = Part(
+        f"{counted(len(frequencies), 'mode')}, at {listed([f'{each:.4g}' for each in modes.frequencies])} Hz."
+    )
+    part.figures.append(Figure("Lowest mode", f"{figure(frequencies[0].value)} Hz"))
+    results = [
+        frequency_result(each, None) | {"shape": shape}
+        for each, shape in zip(frequencies, modes.shapes, strict=True)
+    ]
+    curves = [[_curve("Measured", modes, shape, "points", "accent")] for shape in modes.shapes]
+    part.result = {"modes": results, "positions_m": modes.positions, "girders": modes.girders}
+    part.result["measurements"] = len(measurements)
+    rows = [
+        [str(count), figure(each.value, 5), figure(each.error, 2)]
+        for count, each in enumerate(frequencies, 1)
+    ]
+    part.blocks.append(Table("Modes", ["Mode", "Frequency (Hz)", "Standard error (Hz)"], rows))
+    part.method.append(
+        f"Frequencies and shapes are means of {counted(len(measurements), 'measurement')}, "
+        "and standard errors come "
+        "from their scatter. Shapes are scaled to a peak of 1."
+    )
+    if reference:
+        _against_reference(part, frequencies, modes, reference, least_mac, curves)
+    if model:
+        _against_model(part, modes, model, least_mac, curves)
+    if reference or model:
+        part.method.append(
+            f"Two modes are paired if their MAC, (φᵀψ)² / (φᵀφ·ψᵀψ), is at least {least_mac:g} and their "
+            f"frequencies are within a factor of {FREQUENCY_FACTOR}."
+        )
+    note = "The girders are drawn end to end." if len(set(modes.girders)) > 1 else ""
+    for count, series in enumerate(curves[:SHAPES_DRAWN], 1):
+        title = f"Mode {count}, {figure(modes.frequencies[count - 1])} Hz"
+        part.blocks.append(
+            Plot(title, _end_to_end(series[::-1]), "Position (m)", "Amplitude (peak = 1)", note)
+        )
+    return part
+
+
+Curve = tuple[Series, np.ndarray]
+"""A shape by position, with each point's girder."""
+
+
+def _curve(name: str, at: Modes, shape: np.ndarray, style: Style, tone: Tone) -> Curve:
+    every = 1 + len(shape) // POINTS_DRAWN
+    return Series(name, at.positions[::every], shape[::every], style, tone), at.girders[::every]
+
+
+def _end_to_end(curves: list[Curve]) -> list[Series]:
+    length, found = 1.1 * max(np.max(series.x) for series, _ in curves), []
+    for series, girders in curves:
+        breaks, along = np.flatnonzero(np.diff(girders)) + 1, np.asarray(series.x) + (girders - 1) * length
+        x, y = (rounded(np.insert(np.asarray(each, float), breaks, np.nan), 5) for each in (along, series.y))
+        found.append(Series(series.name, x, y, series.style, series.tone))
+    return found
+
+
+def _against_reference(
+    part: Part,
+    now: list[Estimate],
+    modes: Modes,
+    reference: list[Modes],
+    least: float,
+    curves: list[list[Curve]],
+) -> None:
+    before, earlier = averaged(reference)
+    points = [each.girders * 10**12 + np.rint(each.positions * 1000).astype(int) for each in (modes, earlier)]
+    _, own, its = np.intersect1d(*points, return_indices=True)  # type: ignore[call-overload]
+    if len(own) < 2:
+        part.warnings.append(
+            "The reference was measured at other points, so its modes cannot be paired with these."
+        )
+        return
+    paired, rows = (
+        pairs(modes.frequencies, modes.shapes[:, own], earlier.frequencies, earlier.shapes[:, its], least),
+        [],
+    )
+    for one, other, agreement in paired:
+        part.result["modes"][one] |= frequency_result(now[one], before[other]) | {"reference_mac": agreement}
+        moved = percent_change(now[one], before[other])
+        rows.append([str(one + 1), figure(before[other].value, 5), *moved.cells(), f"{agreement:.4f}"])
+        scale = _scale(earlier.shapes[other, its], modes.shapes[one, own])
+        curves[one].append(_curve("Reference", earlier, scale * earlier.shapes[other], "dashed", "second"))
+    sum_up(part, [(now[each.one], before[each.other]) for each in paired], "mode")
+    if rows:
+        headings = ["Mode", "Reference (Hz)", "Change (%)", *CHANGE_HEADINGS, "MAC"]
+        part.blocks.append(Table("Change from the reference", headings, rows, CHANGE_NOTE))
+    if alone := _alone(modes, [each.one for each in paired]):
+        part.warnings.append(f"The reference has no mode like that at {alone} Hz.")
+    if alone := _alone(earlier, [each.other for each in paired]):
+        part.warnings.append(f"This measurement has no mode like the reference's at {alone} Hz.")
+
+
+def _against_model(part: Part, modes: Modes, model: Model, least: float, curves: list[list[Curve]]) -> None:
+    count = 2 * len(modes.frequencies) + 16
+    frequencies, shapes = model_modes(model, count, modes.positions, modes.girders)
+    girders, along = np.unique(modes.girders), np.linspace(0, model.stations[-1], 81)
+    places = np.tile(along, len(girders)), girders.repeat(len(along))
+    drawn = Modes(frequencies, *places, model_modes(model, count, *places)[1])
+    paired, rows = pairs(modes.frequencies, modes.shapes, frequencies, shapes, least), []
+    for one, other, agreement in paired:
+        off = 100 * (modes.frequencies[one] / frequencies[other] - 1)
+        found: dict[str, Any] = {
+            "model_mode": other + 1,
+            "model_hz": frequencies[other],
+            "model_difference_pct": off,
+        }
+        part.result["modes"][one] |= found | {"model_mac": agreement}
+        rows.append(
+            [
+                str(one + 1),
+                str(other + 1),
+                figure(frequencies[other], 5),
+                signed(round(off, 2)),
+                f"{agreement:.4f}",
+            ]
+        )
+        scale = _scale(shapes[other], modes.shapes[one])
+        curves[one].append(_curve("Model", drawn, scale * drawn.shapes[other], "line", "faint"))
+    if rows:
+        headings = ["Mode", "Model's mode", "Model (Hz)", "Difference (%)", "MAC"]
+        part.blocks.append(Table("Against the model", headings, rows))
+        part.figures.append(Figure("Lowest MAC with the model", f"{min(each.mac for each in paired):.3f}"))
+    if alone := _alone(modes, [each.one for each in paired]):
+        part.warnings.append(f"The model has no mode like that at {alone} Hz.")
+
+
+def _scale(shape: np.ndarray, like: np.ndarray) -> float:
+    return float(shape @ like / (shape @ shape))
+
+
+def _alone(modes: Modes, paired: list[int]) -> str:
+    return listed([f"{each:.4g}" for each in np.delete(modes.frequencies, paired)])
