@@ -70,7 +70,7 @@ def disturbed(record: Accelerations, seed: int) -> Accelerations:
 
 def accuracy(trials: int) -> Iterator[str]:
     """The bridge is 10% softer than the model that places its sensors. Any mode that it lacks is spurious."""
-    yield "| Structure | Record (s) | Noise | Found | Spurious | Frequency error, RMS | MAC, mean (least) | Repeats |"
+    yield "| Structure | Seconds | Noise | Found | Spurious | Frequency error | MAC (least) | Repeats |"
     for name, model, rate, seconds, noise in [*CASES, ("beam, disturbed", BEAM, 256, 120, 0.1)]:
         errors, macs, repeats, spurious = [], [], [], 0
         for seed in range(trials):
@@ -113,7 +113,7 @@ def nothing(trials: int) -> Iterator[str]:
             modes += bool(identify(record, model, OPTIONS))
         except Refused as error:
             modes += "No mode stands out" not in str(error)
-    yield f"Of {9 * trials} records of noise, {modes} gave a mode, even one unlike the model's, and {peaks} a peak."
+    yield f"Of {9 * trials} records of noise, {modes} gave a mode of any shape, and {peaks} a peak."
 
 
 def changes(trials: int) -> Iterator[str]:
@@ -137,7 +137,7 @@ def changes(trials: int) -> Iterator[str]:
             for before in found[kind, 0][:count]
             for one, other in same_peaks(now, before).items()
         ]
-        yield f"{kind}, frequencies down {drop:.0%}: {np.mean(clear):.1%} beyond scatter ({len(estimates)} records)"
+        yield f"{kind}, frequencies down {drop:.0%}: {np.mean(clear):.1%} beyond scatter"
 
 
 def size(_: int) -> Iterator[str]:
@@ -150,10 +150,13 @@ def size(_: int) -> Iterator[str]:
     start = time.process_time()
     measured = read(raw)
     middle, memory = time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-    yield f"{describe(measured)}, {len(raw) / 1e6:.0f} MB: read in {middle - start:.0f} CPU s, peak {memory:.1f} GB"
-    headline = examine(measured, None, model, OPTIONS).sheet.headline
+    yield f"{describe(measured)}, {len(raw) / 1e6:.0f} MB"
+    yield f"read in {middle - start:.0f} CPU s, peak {memory:.1f} GB"
+    calls = [middle]
+    outcome = examine(measured, None, model, OPTIONS, lambda *_: calls.append(time.process_time()))
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-    yield f"examined in {time.process_time() - middle:.0f} CPU s, peak {memory:.1f} GB: {headline}"
+    yield f"examined in {time.process_time() - middle:.0f} CPU s, peak {memory:.1f} GB"
+    yield f"at most {np.diff(calls).max():.1f} s between reports of progress. {outcome.sheet.headline}"
 
 
 def real(folder: Path) -> Iterator[str]:

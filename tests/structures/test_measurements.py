@@ -74,10 +74,11 @@ def zipped(text):
         .replace("5,-", "5000,-")
         .replace("5,0.", "5000,0.")
         .encode(),
+        MODES.replace(HEADER, HEADER + ",Hz,m,-\n").encode(),
         workbook(Notes=pd.DataFrame({"Notes": ["dry"]}), Modes=pd.read_csv(io.StringIO(MODES))),
         zipped(MODES),
     ],
-    ids=["plain", "semicolons", "title", "millimetres", "workbook", "zip"],
+    ids=["plain", "semicolons", "title", "millimetres", "units", "workbook", "zip"],
 )
 def test_modes_are_read_however_they_were_saved(raw):
     (found,) = measured = read(raw)
@@ -130,6 +131,8 @@ def test_a_table_of_modes_reads_back_in_any_row_order(repeats, modes, girders, s
         ("test,d1,d2\n1,1.5,oops\n", "Line 2, column “d2”"),
         ("test,d1\n1,oops\n2,1.5\n", "Line 2, column “d1”"),
         ("test;d1\n1;1.234\n", "decimal mark or a thousands mark"),
+        ("time,d1\n45306.35,1\n", "seconds or a spreadsheet's day number"),
+        ("test,d1\n1,2\nTotal,2\n", "Line 3.*sums up others"),
         ("sensor,value\n,1\n", "Line 2.*the sensor is missing"),
     ],
     ids=lambda value: value[:20],
@@ -249,6 +252,7 @@ def test_repeats_make_sets_and_offsets_become_utc():
     readings = read(b"load_case,s1\nA,1\nA,3\nB,2\nB,4\n")
     assert gauge_readings(GAUGED, readings)[:, 1].tolist() == [[1, 2], [3, 4]]
     assert set_labels(GAUGED, readings) == ["set 1", "set 2"]
+    assert read(b"time,s1\n1700000000,1\n").times == ["2023-11-14T22:13:20"]
     assert read(b"time,s1\n2024-03-01T00:30:00+01:00,1\n2024-04-01,2\n").times == [
         "2024-02-29T23:30:00",
         "2024-04-01",

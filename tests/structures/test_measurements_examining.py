@@ -61,7 +61,7 @@ def column(rows, name):
 
 def test_a_long_record_gives_repeated_modes_silently(capfd):
     found = identify(RECORD, BEAM, OPTIONS)
-    assert len(found.measurements) == 3
+    assert len(found.measurements) == 4
     assert found.dampings == pytest.approx([0.02] * 3, rel=0.3)
     for each in found.measurements:
         assert each.positions.tolist() == [3, 7, 11, 14, 17]
@@ -137,11 +137,11 @@ def test_with_no_model_there_are_only_unconfirmed_peaks():
 def test_modes_are_paired_by_shape_whatever_their_sign_scale_and_order():
     places = np.array([5.0, 10, 15]), np.ones(3, int)
     shapes = np.sin(np.outer([1, 2], places[0]) * np.pi / 20)
-    before = [Modes(np.array([first, 12]), *places, shapes * sign) for first, sign in ((10.9, 1), (11.1, -2))]
-    now = [Modes(np.array([9, first]), *places, -3 * shapes[::-1]) for first in (10.8, 11.0)]
+    before = [Modes(np.array([first, 12]), *places, shapes * sign) for first, sign in ((9.9, 1), (10.1, -2))]
+    now = [Modes(np.array([9, first]), *places, -3 * shapes[::-1]) for first in (9.8, 10.0)]
     outcome = examined(now, before, BEAM)
     second, first = outcome.result["modes"]
-    assert (first["change_pct"], first["change_error_pct"]) == pytest.approx((-10 / 11, 10 * 2**0.5 / 11))
+    assert (first["change_pct"], first["change_error_pct"]) == pytest.approx((-1, 2**0.5))
     assert (first["beyond_scatter"], first["reference_mac"], first["model_mode"]) == (
         False,
         pytest.approx(1),

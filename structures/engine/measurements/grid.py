@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from core.errors import Refused
+from core.progress import Progress
 from core.tables import archives
 from core.tables.reading import HEADER_WITHIN, Layout, Table, key, place, read_tables, text_lines, tidy
 from core.tables.regular import LEAST_LINES, regular_cells
@@ -94,8 +95,8 @@ def numbers(cells: pd.Series, mark: str, title: str) -> pd.Series:
     return checked(parse_each(tidy(cells), parse), title).astype(float)
 
 
-def load(raw: bytes) -> Grid:
-    found = [(name, lines, table) for name, lines in _sources(raw) if (table := _find(lines))]
+def load(raw: bytes, progress: Progress) -> Grid:
+    found = [(name, lines, table) for name, lines in _sources(raw) if lines and (table := _find(lines))]
     found = [each for each in found if _holds_readings(each[2])] or found[:1]
     if not found:
         raise Refused(
@@ -111,7 +112,10 @@ def load(raw: bytes) -> Grid:
     if _has_units_row(table):
         units_line, units = table.cells.index[0], table.cells.iloc[0].str.strip("()[]")
         titles = {
-            name: f"{title} ({units[name]})" if units[name] else title for name, title in titles.items()
+            name: f"{title} ({units[name]})"
+            if key(units[name]) and not key(title).endswith(f"_{key(units[name])}")
+            else title
+            for name, title in titles.items()
         }
     roles = {name: role(name, layout) for name in titles}
     numeric = [
@@ -121,6 +125,7 @@ def load(raw: bytes) -> Grid:
 
     labels, values, mark = [], [], ""
     for cells in _parts(lines, table):
+        progress(sum(map(len, labels)) / len(lines), "Reading the file")
         cells = cells[cells.index != units_line]
         if not labels:
             glance = cells.head(CELLS_FOR_MARK // len(titles))
@@ -212,7 +217,7 @@ def _holds_readings(table: Table) -> bool:
 
 def _has_units_row(table: Table) -> bool:
     """Loggers often give the units in a row of their own."""
-    cells = table.cells.iloc[0].tolist() if len(table.cells) else []
+    cells = [cell for cell in table.cells.head(1).to_numpy().ravel() if key(cell)]
     known = [key(cell) in {*UNITS, *SECONDS, "hz"} or is_temperature(cell) for cell in cells]
     return (
         any(known)

@@ -15,7 +15,7 @@ from structures.engine.measurements.pairing import FREQUENCY_FACTOR, aligned, ma
 from structures.engine.measurements.poles import LEAST_SAMPLES, ORDERS, Band, Pole, bands, overlap
 from structures.engine.measurements.records import Accelerations, Modes
 
-WINDOW_CYCLES = 300
+WINDOW_CYCLES = 200
 LEAST_WINDOWS, MOST_WINDOWS, MAX_WINDOWS = 3, 20, 200
 FOUND_IN = 0.75
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from core.errors import Refused
+from core.progress import Progress, silent
 from core.tables.reading import MAX_COLUMNS, key
 from core.tables.values import map_distinct
 from structures.engine.measurements.columns import (
@@ -31,11 +32,11 @@ STATIC_UP_TO_HZ = 1
 DYNAMIC_FROM_HZ = 10
 
 
-def read(raw: bytes, kind: str = "") -> Measured:
+def read(raw: bytes, kind: str = "", progress: Progress = silent) -> Measured:
     """`kind` is one of KINDS, or '' to go by the content. Raises Refused."""
     if kind not in ("", *KINDS):
         raise Refused(f"The kind of measurement must be one of {listed(KINDS)}.")
-    grid = load(raw)
+    grid = load(raw, progress)
     held = {"modes": "modes", "long": "readings"}.get(grid.layout)
     if kind == "modes" and held != kind:
         raise Refused(f"Modes need the columns {listed(list(MODES))}.")
@@ -283,6 +284,9 @@ def _readings(grid: Grid, seconds: pd.Series, times: list[str]) -> Readings:
     """Rows are put in order of time if each has a date, and otherwise of test and time."""
     _limit_rows(grid)
     rows = pd.DataFrame({"case": _joined(grid, "case"), "test": _joined(grid, "test"), "time": times})
+    for name in grid.named("case", "test"):
+        totals = grid.labels[name].str.casefold().isin(["total", "sum", "mean", "average"])
+        grid.forbid(totals, name, "this row sums up others. Remove it.")
     rows["case"] = rows["case"].groupby(rows["case"].str.casefold()).transform("first")
     rows["seconds"], rows["repeat"] = seconds, _ranks(_joined(grid, "repeat"))
     values, titles = grid.numbers, grid.titles

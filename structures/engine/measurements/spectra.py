@@ -14,7 +14,7 @@ LEAST_SEGMENT, MOST_SEGMENT = 32, 2**18
 BLOCKS = 20
 FIRST_LINE = 4
 FALSE_PEAK = 0.01
-PROMINENCE = 5
+PROMINENCE = 6
 SAME_PEAK = 0.05
 
 
@@ -61,7 +61,7 @@ class Spectrum:
 
     def _centre(self, density: np.ndarray, line: int) -> Estimate:
         """The top of the peak, smoothed over its own width. The error is the jackknife's, over the blocks."""
-        width = max(1.0, signal.peak_widths(density, [line], rel_height=0.75)[0][0] / 4)
+        width = max(1.0, signal.peak_widths(density, [line], rel_height=0.75)[0][0] / 2)
         near = np.arange(max(1, int(line - 6 * width)), min(len(density), int(line + 6 * width) + 1))
         powers = np.vstack([density[near], density[near] - self.blocks[:, near]])
         centres = np.full(len(powers), float(line))

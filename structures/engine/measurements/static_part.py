@@ -18,6 +18,7 @@ from structures.engine.measurements.estimates import (
     signed,
 )
 from structures.engine.measurements.parts import TONES, Part, rounded, thinned
+from structures.engine.measurements.reading import describe
 from structures.engine.measurements.records import Readings
 from structures.engine.sheet import Figure, Plot, Series, Style, Table, figure
 
@@ -149,7 +150,7 @@ def _answer(part: Part, rows: list[Row], readings: Readings, source: str) -> Non
         lack = (
             f"None can be compared with {source}" if source else "There is no reference to compare them with"
         )
-        part.headline = f"{counted(len(readings.values), 'reading')} of {counted(len(readings.titles), 'sensor')}. {lack}."
+        part.headline = f"{describe(readings)}. {lack}."
         return
     latest = [each for each in compared if each[0].test == compared[-1][0].test]
     latest.sort(key=lambda each: (-np.nan_to_num(abs(each[1].value) / each[1].error), -abs(each[1].value)))

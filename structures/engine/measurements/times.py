@@ -15,6 +15,8 @@ _CLOCK = (
     r" ?(?:Z|UTC|(?P<sign>[+-])(?P<zh>\d\d):?(?P<zm>\d\d))?$"
 )
 EPOCH = pd.Timestamp("1970-01-01")
+UNIX_TIMES = 9e8, 4e9
+SPREADSHEET_DAYS = 36_000, 55_000
 
 
 def row_times(grid: Grid) -> tuple[pd.Series, list[str]]:
@@ -27,9 +29,8 @@ def row_times(grid: Grid) -> tuple[pd.Series, list[str]]:
         cells = cells[~cells.str.casefold().isin(BLANKS)]
         if cells.empty:
             continue
-        if (name in times or name == "day") and _is_number(cells.iloc[0]):
-            unit = SECONDS.get(key(title).rpartition("_")[2], 86400 if name == "day" else 1)
-            seconds = seconds.add(numbers(cells, grid.mark, title) * unit, fill_value=0)
+        if (name in times or name == "day") and any(map(_is_number, cells.iloc[:5])):
+            seconds = seconds.add(_elapsed(numbers(cells, grid.mark, title), title), fill_value=0)
             continue
         day, clock = _day_and_clock(cells, title)
         days.update(day[day != ""])
@@ -37,14 +38,28 @@ def row_times(grid: Grid) -> tuple[pd.Series, list[str]]:
         clocked.update(clock.notna())
     dated = days != ""
     if not dated.any():
-        return seconds, [""] * len(seconds)
+        unix = seconds.between(*UNIX_TIMES).all()
+        return seconds, _iso(EPOCH + pd.to_timedelta((seconds * 1e6).round(), "us")).tolist() if unix else [
+            ""
+        ] * len(seconds)
     midnight = pd.to_datetime(days[dated], format="ISO8601")
     moments = midnight + pd.to_timedelta((seconds[dated].fillna(0) * 1e6).round().clip(-1e15, 1e15), "us")
-    written = pd.Series(np.datetime_as_string(moments.to_numpy(), "us"), moments.index).str.removesuffix(
-        ".000000"
-    )
     elapsed = (moments - EPOCH).dt.total_seconds().reindex(seconds.index)
-    return elapsed, days.mask(clocked & dated, written).tolist()
+    return elapsed, days.mask(clocked & dated, _iso(moments)).tolist()
+
+
+def _iso(moments: pd.Series) -> pd.Series:
+    written = np.datetime_as_string(moments.to_numpy(), "us")
+    return pd.Series(written, moments.index).str.removesuffix(".000000")
+
+
+def _elapsed(values: pd.Series, title: str) -> pd.Series:
+    """In seconds."""
+    unit = (SECONDS | {"day": 86400}).get(key(title).rpartition("_")[2])
+    if not unit and values.between(*SPREADSHEET_DAYS).all():
+        cause = "could be seconds or a spreadsheet's day number. Name the column “time_s”, or write dates."
+        raise fault(values.index[0], title, f"{values.iloc[0]:.10g} {cause}")
+    return values * (unit or 1)
 
 
 def _is_number(cell: str) -> bool:
