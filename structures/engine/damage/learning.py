@@ -23,7 +23,8 @@ MAX_MEMBERS, MAX_VALUES = 400, 800
 SIGNATURE_LOSS = 0.15
 MOST_LOSS = 0.6
 STATES, CHECK_STATES, COPIES = 240, 40, 2
-LEAST_NOISE = 1e-4
+LEAST_NOISE = 2e-4
+"""For weighting the indicator. With less, its slight nonlinearity would weigh more than its noise."""
 CURVING = 0.01
 """Signatures add up only to about this share of the change, so a finer misfit is no evidence of damage."""
 
@@ -35,8 +36,8 @@ class Examples:
 
     @property
     def tolerances(self) -> np.ndarray:
-        """Errors count in proportion to the loss, and for less where noise is high."""
-        return 0.05 + self.losses + 5 * self.inputs[:, -1]
+        """About 1% of the loss, and more where noise is high."""
+        return 0.01 * (0.05 + self.losses) + self.inputs[:, -1] / 4
 
 
 class Simulator:
@@ -59,14 +60,12 @@ class Simulator:
                 "There are too few points along the girders for a curvature. Use least-squares updating."
             )
         averaging = np.sqrt(1 / intact.counts + 1 / comparison.current.counts)
-        raised = max(1, LEAST_NOISE / (noise.shape * averaging).mean())
-        self._shape_noise = (raised * noise.shape * averaging * intact.peaks)[:, None]
-        self._frequency_noise = raised * noise.frequency * averaging
+        self._noise = noise.frequency * averaging, noise.shape * averaging
 
         sound = self._modes(1.0)
         self._sound = self.flexibility.indicator(*sound)
         # Slight noise, added and taken away, leaves out the directions that only its square reaches.
-        draws = [1e-3 * each for each in self._draws(max(2000, 10 * len(self._sound)))]
+        draws = [1e-3 * each for each in self._draws(max(2000, 10 * len(self._sound)), LEAST_NOISE)]
         samples = 500 * (self._disturbed(sound, *draws) - self._disturbed(sound, *(-each for each in draws)))
         sizes = samples.std(axis=0) + 1e-300
         variances, directions = np.linalg.eigh(np.cov(samples / sizes, rowvar=False))
@@ -83,7 +82,8 @@ class Simulator:
         self.signatures, self._drops = np.transpose(signatures) / growth, np.array(drops) / growth
         self.uniform = self._white(self.flexibility.indicator(*self._modes(1.01))) / np.log(1.01)
         self._local = self._without_uniform(self.signatures)
-        self._errors = 1 / np.maximum(np.linalg.norm(self._local, axis=0), 2)
+        readings = self._white(self._disturbed(sound, *self._draws(500))) @ self._local
+        self._errors = np.minimum(readings.std(axis=0) / ((self._local**2).sum(axis=0) + 1e-30), 0.5)
 
     def locate(self, current: Survey) -> Selection:
         before, after = (
@@ -101,9 +101,9 @@ class Simulator:
     def inputs(self, readings: np.ndarray, members: np.ndarray) -> np.ndarray:
         """(members, 4): a member's reading, its own part in the fall of the frequencies, the part of all the
         damage, and its noise."""
-        readings = np.clip(readings, -0.5, 3)
-        drops = 10 * readings * self._drops[members]
-        return np.column_stack([readings, drops, np.full(len(members), drops.sum()), self._errors[members]])
+        readings = np.clip(readings, -0.2, 3)
+        drops = 5 * readings * self._drops[members]
+        return np.column_stack([readings / (1 + readings), drops, np.full(len(members), drops.sum()), self._errors[members]])
 
     def examples(
         self,
@@ -122,11 +122,10 @@ class Simulator:
         for state in range(states):
             progress(state / states, "Simulating damage")
             places = random.choice(members, min(random.integers(1, 4), len(members) - 1), replace=False)
-            sizes = (
-                MOST_LOSS * random.random(len(places)) ** 1.5
-                if losses is None
-                else random.choice(losses, len(places))
-            )
+            if losses is None:
+                sizes = MOST_LOSS * random.random() ** 1.5 * np.append(1, random.random(len(places) - 1))
+            else:
+                sizes = random.choice(losses, len(places))
             sizes[1:] *= random.random(len(places) - 1) > 0.25
             factors = np.full(self.members, random.uniform(0.95, 1.05))
             factors[places] *= 1 - sizes
@@ -150,11 +149,12 @@ class Simulator:
         comparison = self.comparison
         return comparison.matcher.simulate(comparison.intact, comparison.calibration.factors * factors)
 
-    def _draws(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+    def _draws(self, count: int, least: float = 0) -> tuple[np.ndarray, np.ndarray]:
         """Noise for the frequencies and for the shapes."""
-        size = (count, *self.comparison.intact.shapes.shape)
-        normal = self.random.normal
-        return self._frequency_noise * normal(size=size[:2]), self._shape_noise * normal(size=size)
+        intact, normal = self.comparison.intact, self.random.normal
+        frequency, shape = np.maximum(self._noise, least)
+        size = (count, *intact.shapes.shape)
+        return frequency * normal(size=size[:2]), (shape * intact.peaks)[:, None] * normal(size=size)
 
     def _disturbed(self, modes: tuple[np.ndarray, np.ndarray], *noise: np.ndarray) -> np.ndarray:
         return self.flexibility.indicator(modes[0] * np.exp(noise[0]), modes[1] + noise[1])

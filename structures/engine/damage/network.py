@@ -21,7 +21,7 @@ RATE = 0.02
 class Network:
     weights: torch.Tensor
     centre: np.ndarray
-    scale: np.ndarray
+    scale: float
     output_scale: float
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
@@ -38,14 +38,14 @@ def trained(
     seed: int,
     progress: Progress = silent,
 ) -> Network:
-    """Minimises the mean square of the errors, each divided by its row's tolerance."""
-    centre, scale, top = inputs.mean(axis=0), np.ptp(inputs, axis=0), float(abs(targets).max())
-    scale = np.maximum(scale, 0.05 * scale.max())
+    """Minimises Huber's error: squared within each row's tolerance, and linear beyond it."""
+    centre, scale, top = inputs.mean(axis=0), float(np.ptp(inputs, axis=0).max()), float(abs(targets).max())
     x, y = torch.from_numpy((inputs - centre) / scale), torch.from_numpy(targets / top)
-    shares = torch.from_numpy(tolerances**-2.0 / (tolerances**-2.0).sum())
+    weighting = torch.from_numpy(top / tolerances)
 
     def errors(weights: torch.Tensor) -> torch.Tensor:
-        return (_forward(weights, x) - y) ** 2 @ shares
+        misses = (_forward(weights, x) - y) * weighting
+        return torch.nn.functional.huber_loss(misses, torch.zeros_like(misses), reduction="none").mean(dim=1)
 
     generator = torch.Generator().manual_seed(seed)
     size = (PARTICLES, (inputs.shape[1] + 2) * HIDDEN + 1)

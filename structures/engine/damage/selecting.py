@@ -14,7 +14,7 @@ from scipy.optimize import nnls
 
 from structures.engine.girders.model import Model
 
-ODDS_OF_A_PLACE = 0.25
+ODDS_OF_A_PLACE = 0.4
 """The prior odds of one more damaged place, anywhere. This sets the rate of false alarms."""
 ODDS_OF_A_GAIN = 0.02
 """Of a place growing stiffer, against its growing softer."""
@@ -24,7 +24,7 @@ LEAST_LOSS = 0.005
 MAX_PLACES = 20
 SHORTLIST = 48
 BREADTH = 5
-DETECTED_AT = 4.5
+DETECTED_AT = 5.0
 """A loss of so many standard errors is found nine times in ten."""
 
 Chosen = tuple[int, ...]
