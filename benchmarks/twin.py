@@ -28,7 +28,7 @@ from structures.engine.twin.updating import FALSE_ALARMS
 
 FIELD = {"pieces": 9, "varied": "13-15, 22-24"}
 PUBLISHED = FIELD | {"levels": "0.01, 0.02, 0.03, 0.04", "noise_pct": 0.01, "copies": 100}
-TRIALS = 300
+TRIALS = 200
 
 
 def grillage(elements: int = 54, **changes: Any) -> Model:
@@ -204,7 +204,7 @@ def flags() -> None:
         "60% loss in one element of a varied component",
     ]:
         counts, right = Counter[str](), []
-        trials = 10 * TRIALS if kind == "intact" else TRIALS
+        trials = 5 * TRIALS if kind == "intact" else TRIALS
         for _ in range(trials):
             values, losses, cause = trial(kind)
             verdict = judge.verdict(values)

@@ -15,8 +15,8 @@ from structures.engine.twin.search import QUESTION_COST
 from structures.engine.twin.trees import Leaf, Node, Split
 
 DEPTH = 3
-ROWS = 2400
-READINGS = 5
+ROWS = 3600
+READINGS = 6
 QUANTILES = 20
 SECONDS = 60
 

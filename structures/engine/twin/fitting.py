@@ -15,7 +15,7 @@ from structures.engine.twin.sensing import LOADS
 from structures.engine.twin.storage import Twin
 from structures.engine.twin.visibility import loss_of, softening
 
-MODEL_ERROR = 0.1
+MODEL_ERROR = 0.05
 """The standard error of a change that the model predicts, as a share of that change."""
 STEPS = 10
 SOFTEST = 99.0

@@ -12,10 +12,13 @@ from structures.engine.twin.fitting import MODEL_ERROR, Fit, Fitter, least
 from structures.engine.twin.sensing import LOADS
 from structures.engine.twin.storage import Twin
 from structures.engine.twin.visibility import loss_of, softening
+from structures.engine.twin.wording import named
 
 RIVALS = 3
 BETTER = 4.0
 """The fall in χ² by which one explanation beats another."""
+CRACKED = (0.5, 10.0)
+"""What a strain gauge beside or over a crack may read, against its intact reading."""
 
 Status = Literal["classified", "sensor fault", "unknown damage", "unusable"]
 
@@ -186,10 +189,30 @@ class Judge:
                 sensors=self._ids(rivals),
                 suspects=suspects,
             )
-        reason = f"The readings fit once {self._ids([gauge])[0]} is left out."
-        return self._odd_load(without, read & (self.gauges != gauge)) or Verdict(
-            "sensor fault", reason, sensors=self._ids([gauge]), suspects=suspects
-        )
+        others = read & (self.gauges != gauge)
+        return self._odd_load(without, others) or self._faulty(values, read, gauge, without, suspects)
+
+    def _faulty(
+        self, values: np.ndarray, read: np.ndarray, gauge: int, without: Fit, suspects: list[int]
+    ) -> Verdict:
+        """A sound strain gauge also disagrees with the others where its component has a crack."""
+        twin, own, sensors = self.twin, read & (self.gauges == gauge), self._ids([gauge])
+        lost = [twin.varied[each] + 1 for each in self._needed(*without.near.system(read & ~own))]
+        if twin.model.gauges[gauge].kind == "strain":
+            beneath = int(twin.owners[twin.model.gauging[2][gauge]]) + 1
+            measured = twin.sensing.without(values, without.sizes)[own]
+            intact = twin.sensing.intact[own]
+            ratio = measured @ intact / max(intact @ intact, 1e-300)
+            in_step = np.linalg.norm(measured - ratio * intact) < np.linalg.norm(measured) / 4
+            if in_step and beneath in lost and CRACKED[0] < ratio < CRACKED[1]:
+                reason = "A loss seems uneven within its component, as at a crack."
+                return Verdict("unknown damage", reason, sensors=sensors, suspects=[beneath])
+            if in_step and 1 < ratio < CRACKED[1]:
+                suspects = list(dict.fromkeys([beneath, *suspects]))
+        reason = f"The readings fit once {sensors[0]} is left out."
+        if lost:
+            reason += f" The others point to a loss in {named(lost)}: update without it to classify that."
+        return Verdict("sensor fault", reason, sensors=sensors, suspects=suspects)
 
     def _faults(self, values: np.ndarray, read: np.ndarray, fit: Fit) -> list[tuple[int, Fit]]:
         """The gauges without which the others fit, the best first. Linear fits choose which to try.
@@ -204,29 +227,36 @@ class Judge:
         return sorted((each for each in fits if self._fits(each[1])), key=lambda each: each[1].misfit)
 
     @cached_property
-    def _slopes(self) -> np.ndarray:
-        """(readings, components), when intact."""
-        twin = self.twin
-        slopes = visibility.sensitivities(twin.model, twin.owners, twin.factors)
-        return (twin.sensing.flat(slopes) * twin.sensing.gains).T
+    def _outside(self) -> tuple[np.ndarray, np.ndarray]:
+        """Losses that the library lacks: in a component that does not vary, or in one element of any.
+
+        Returns their slopes when intact, (readings, losses), and the number of each one's component.
+        """
+        twin, owners, elements = self.twin, self.twin.owners, self.twin.model.elements
+        whole, single = (
+            visibility.sensitivities(twin.model, each, twin.factors)
+            for each in (owners, np.arange(len(owners)))
+        )
+        others = np.setdiff1d(owners, twin.varied)
+        slopes = twin.sensing.flat(np.concatenate([whole[others], single[:elements]])) * twin.sensing.gains
+        return slopes.T, np.concatenate([others, owners[:elements]]) + 1
 
     def _suspects(self, read: np.ndarray, fit: Fit, freedom: int) -> tuple[list[int], float]:
-        """The components that do not vary and whose loss would explain the readings; and the best misfit."""
-        others = np.setdiff1d(np.arange(self._slopes.shape[1]), self.twin.varied)
-        extra = self._slopes * np.clip(self.fitter.loads(fit.sizes), *LOADS)[:, None]
+        """The components in which a loss outside the library would explain the readings; and its misfit."""
+        extra, numbers = self._outside
+        extra = extra * np.clip(self.fitter.loads(fit.sizes), *LOADS)[:, None]
         slopes, target = fit.near.system(read)
-        columns = fit.near.reduced(read, extra)[0]
-        first = {each: least(np.column_stack([slopes, columns[:, each]]), target) for each in others}
-        misfits = {}
-        for each in sorted(first, key=lambda each: first[each][1])[: 2 * RIVALS]:
-            if not 0 < (softened := first[each][0][-1]) <= softening(0.95):
-                continue
-            near = replace(
-                fit.near,
-                slopes=np.column_stack([fit.near.slopes, extra[:, each]]),
-                spread=np.hypot(fit.near.spread, MODEL_ERROR * softened * extra[:, each]),
-            )
-            misfits[int(each) + 1] = least(*near.system(read))[1]
+        fits = [least(np.column_stack([slopes, each]), target) for each in fit.near.reduced(read, extra)[0].T]
+        misfits: dict[int, float] = {}
+        for each in np.argsort([misfit for _, misfit in fits]):
+            number, softened = int(numbers[each]), fits[each][0][-1]
+            if number not in misfits and len(misfits) < 2 * RIVALS and 0 < softened <= softening(0.95):
+                near = replace(
+                    fit.near,
+                    slopes=np.column_stack([fit.near.slopes, extra[:, each]]),
+                    spread=np.hypot(fit.near.spread, MODEL_ERROR * softened * extra[:, each]),
+                )
+                misfits[number] = least(*near.system(read))[1]
         best = min(misfits.values(), default=np.inf)
         limit = min(best + self.clear, self._limit(freedom))
         return sorted((each for each in misfits if misfits[each] <= limit), key=misfits.__getitem__), best

@@ -102,8 +102,8 @@ def _warnings(twin: Twin, sets: list[Set], basis: Set | None) -> list[str]:
     loads = [each for each in latest["loads"] if each is not None]
     if loads and min(loads) > 1 + USUAL_LOAD:
         found.append(
-            f"All readings are at least {min(loads) - 1:.0%} larger than when intact. That was taken as "
-            "load or temperature. If neither has changed, the whole structure has lost stiffness."
+            f"All readings are at least {min(loads) - 1:.0%} larger than when intact. That was taken "
+            "as load or temperature. If neither has changed, the whole structure has lost stiffness."
         )
     return found
 
@@ -121,8 +121,8 @@ def _state(twin: Twin, result: dict[str, Any], basis: Set) -> Table:
     ]
     headings = ["Component", "Place", "Loss", "Levels that fit", "Trees", "Linear model", "Best fit"]
     note = (
-        f"The loss is the answer of {CLASSIFIERS[twin.better]}, which did better on validation states, held to "
-        "the levels that fit. It is 0 unless the readings need it."
+        f"The loss is the answer of {CLASSIFIERS[twin.better]}, which did better on validation states, held "
+        "to the levels that fit. It is 0 unless the readings need it."
     )
     return Table(f"State as of {basis['label']}", headings, rows, note, words=2, wide=True)
 
