@@ -14,16 +14,16 @@ class Cholesky:
         """`loads` is (size,) or (size, columns)."""
         return lapack.dpbtrs(self.band, loads, lower=1)[0]
 
-    def dense(self) -> np.ndarray:
-        """The lower triangle."""
-        size = self.band.shape[1]
-        lower = np.zeros((size, size))
-        for offset, diagonal in enumerate(self.band):
-            np.fill_diagonal(lower[offset:], diagonal[: size - offset])
-        return lower
-
 
 def factorised(band: np.ndarray) -> Cholesky | None:
     """None unless the matrix is positive definite."""
     factor, failed = lapack.dpbtrf(band, lower=1)
     return None if failed or not np.isfinite(factor[0]).all() else Cholesky(factor)
+
+
+def symmetric(band: np.ndarray) -> np.ndarray:
+    """The whole matrix, dense."""
+    offset, column = np.nonzero(band)
+    matrix = np.zeros((band.shape[1], band.shape[1]))
+    matrix[column + offset, column] = matrix[column, column + offset] = band[offset, column]
+    return matrix

@@ -11,7 +11,7 @@ from structures.engine.documents import Id, Record, Text, require_distinct
 
 FORMAT = "spankeep-truss/1"
 MAX_NODES = 1000
-MAX_MEMBERS = 4000
+MAX_MEMBERS = 3000
 MAX_CASES = 50
 SHORTEST = 1e-9
 """The least length of a member, as a share of the longest."""

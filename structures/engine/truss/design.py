@@ -69,6 +69,11 @@ class Problem:
             areas, largest = raised, after
         return areas, float(largest)
 
+    def linear_forces(self, areas: np.ndarray) -> np.ndarray:
+        """(cases, members)."""
+        unloaded = self.with_areas(areas).unloaded
+        return unloaded.axial * (self._stretching @ unloaded.solve(self.truss.loads.T)).T
+
     def governing(self, row: int) -> Governing:
         return self.limits.governing(row) if row < len(self.limits.index) else Governing(INSTABILITY)
 

@@ -17,6 +17,7 @@ VIEW = np.array(
 )
 NAMED_UP_TO = 40
 """With more nodes than this, their names show only under the pointer."""
+LABELLED_UP_TO = 1000
 
 
 def drawing(truss: Truss, marked: Sequence[str] = (), marked_as: str = "", title: str = "Truss") -> Plot:
@@ -82,7 +83,7 @@ def view(truss: Truss, title: str, series: list[Series], labels: Sequence[str] =
     ]
     x, y = _flat(truss, truss.coordinates[held]).T
     series = [*series, Series("Supports", x, y, "supports", "ink", labels=supports)]
-    if labels:
+    if 0 < len(labels) <= LABELLED_UP_TO:
         x, y = _flat(truss, truss.coordinates[truss.ends].mean(axis=1)).T
         named = [f"Member {name}: {label}" for name, label in zip(truss.member_ids, labels, strict=True)]
         series.append(Series("", x, y, "hover", "ink", labels=named))

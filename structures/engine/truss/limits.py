@@ -94,6 +94,14 @@ class Limits:
     def largest(self, state: State) -> float:
         return float(self.utilisations(state).max(initial=0))
 
+    def gradient(self, state: State) -> np.ndarray:
+        """(size,) of the largest utilisation, in u."""
+        row = self.utilisations(state).argmax()
+        by_response = np.zeros(self.members + self.truss.size)
+        by_response[self.index[row]] = 1 / self.allowed(state.bars.areas)[0][row]
+        pulls = by_response[: self.members] * state.slopes / self.truss.lengths
+        return self.truss.gathered(pulls[:, None] * state.directions) + by_response[self.members :]
+
     def by_member(self, utilisations: np.ndarray) -> np.ndarray:
         """(members,) the largest of each member's rows, or NaN if it has none."""
         largest = np.full(self.members + self.truss.size, np.nan)

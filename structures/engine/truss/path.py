@@ -45,7 +45,11 @@ class Path:
         return self.states[-1]
 
 
-def follow(bars: Bars, load: np.ndarray, goal: Goal = lambda state: 0, progress: Progress = silent) -> Path:
+def endless(state: State) -> float:
+    return 0
+
+
+def follow(bars: Bars, load: np.ndarray, goal: Goal = endless, progress: Progress = silent) -> Path:
     states, step, growth = [bars.unloaded], np.inf, 2.0
     if not load.any():
         return Path(states, "none")

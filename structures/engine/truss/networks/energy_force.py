@@ -1,0 +1,160 @@
+"""Linear sizing by a network that gives areas and redundant forces, with no stiffness matrix at all.
+
+Equilibrium, Bᵀ·N = F, is met by N = N₀ + Z·X for any X, where Z spans the null space of Bᵀ. The
+complementary energy Σ N²·L/(2EA) is least in X where Zᵀ·δ = 0, for the elongations δ = N·L/(EA), and then
+u = B⁺·δ. The loss is the logarithm of the weight plus penalties on Zᵀ·δ and on the limits. N₀, Z and B⁺
+follow from statics alone.
+"""
+
+from functools import partial
+
+import numpy as np
+from scipy import linalg
+
+from core.progress import Progress, stage
+from structures.engine.truss.design import Problem
+from structures.engine.truss.limits import DISPLACEMENT
+from structures.engine.truss.networks.network import Network, Shape, member_points
+from structures.engine.truss.networks.penalties import Areas, Penalty
+
+STARTS, ENOUGH_STEPS = 3, 4000
+"""No new start is made after so many steps in all."""
+ROUNDS, STEPS = 45, 200
+SETTLED = 1e-5
+LIMIT_PENALTY, MISFIT_PENALTY, GROWTH = 5, 60, 1.12
+DOUBT_MARGIN = 8
+"""The error in the utilisations is estimated with each redundant taken alone, which can understate it."""
+
+
+class _Statics:
+    """particular: (members, cases) N₀.
+    responding: (rows, members) from elongations to the response of each row of the limits.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        truss, self.problem = problem.truss, problem
+        self.equilibrium = truss.stretching(truss.directions).toarray().T
+        inverse = linalg.pinv(self.equilibrium.T)
+        self.particular, self._moduli = inverse.T @ truss.loads.T, truss.moduli / truss.lengths
+        self.responding = np.vstack([np.diag(self._moduli), inverse])[problem.limits.index]
+
+    def flexibilities(self, areas: np.ndarray) -> np.ndarray:
+        """(members, 1) L/(EA)."""
+        return 1 / (self._moduli * areas[self.problem.truss.group])[:, None]
+
+    def utilisations(self, areas: np.ndarray, elongations: np.ndarray) -> np.ndarray:
+        """(rows, cases)."""
+        allowed = self.problem.limits.allowed(areas[self.problem.truss.group])[0]
+        return self.responding @ elongations / allowed[:, None]
+
+
+class _Redundants:
+    """The thinnest members that the truss can spare. Their stresses answer most sharply to any error in the
+    forces, so training is far quicker when they are the unknowns.
+
+    states: (members, redundants) Z: the forces when each alone is pulled, scaled to hold the `energy`.
+    """
+
+    def __init__(self, statics: _Statics, flexibilities: np.ndarray, energy: float) -> None:
+        size, members = statics.equilibrium.shape
+        upper, order = linalg.qr(statics.equilibrium / np.sqrt(flexibilities.T), mode="r", pivoting=True)
+        self.members, self.states = order[size:], np.zeros((members, members - size))
+        self.states[order] = np.vstack(
+            [-linalg.solve_triangular(upper[:, :size], upper[:, size:]), np.eye(members - size)]
+        )
+        self.states *= np.sqrt(energy / flexibilities) / np.linalg.norm(self.states, axis=0)
+        self.own = self.states[self.members, np.arange(members - size), None]
+        self.energy = energy
+
+    def misfits(self, elongations: np.ndarray) -> np.ndarray:
+        """(redundants, cases) Zᵀ·δ, as a share of the energy."""
+        return self.states.T @ elongations / self.energy
+
+
+class _Training:
+    """A member's first output is for its area. The others, one for each case, move its force if redundant."""
+
+    def __init__(self, statics: _Statics, rng: np.random.Generator) -> None:
+        self.statics, self.problem = statics, statics.problem
+        problem, truss = statics.problem, statics.problem.truss
+        start = np.exp(rng.normal(0, 0.2, len(problem.start))) * problem.start.mean()
+        for _ in range(6):
+            used = statics.utilisations(start, statics.flexibilities(start) * statics.particular)
+            start = problem.clipped(start * used.max(initial=0) ** 0.7)
+        self.areas, self.forces = Areas(problem, start), statics.particular
+        self.limits, self.fit = Penalty(1, one_sided=True), Penalty(1, one_sided=False)
+        self.network = Network(member_points(truss), 1 + len(truss.loads), rng, Shape(width=4))
+
+    def loss(
+        self, redundants: _Redundants, base: np.ndarray, outputs: np.ndarray
+    ) -> tuple[float, np.ndarray]:
+        """`base` are the forces for outputs of zero."""
+        statics, limits, group = self.statics, self.problem.limits, self.problem.truss.group
+        areas, slopes = self.areas.at(outputs[:, 0])
+        flexibilities = statics.flexibilities(areas)
+        elongations = flexibilities * (base + redundants.states @ outputs[redundants.members, 1:])
+        values = statics.utilisations(areas, elongations)
+        over, by_value = self.limits(values - 1)
+        apart, by_misfit = self.fit(redundants.misfits(elongations))
+
+        allowed, growth = limits.allowed(areas[group])
+        by_elongation = statics.responding.T @ (by_value / allowed[:, None])
+        by_elongation += redundants.states @ by_misfit / redundants.energy
+        by_log_area = -(by_elongation * elongations).sum(axis=1)
+        by_log_area[limits.index[limits.buckling]] -= growth * (by_value * values)[limits.buckling].sum(
+            axis=1
+        )
+        weight, gradient = self.problem.weights @ areas, np.zeros_like(outputs)
+        by_area = self.problem.weights / weight + np.bincount(group, by_log_area, len(areas)) / areas
+        gradient[:, 0] = (by_area * slopes)[group]
+        gradient[redundants.members, 1:] = redundants.states.T @ (flexibilities * by_elongation)
+        return np.log(weight / self.areas.weight) + over + apart, gradient
+
+    def trained(self, progress: Progress) -> tuple[float, float, np.ndarray]:
+        """How far it is from settled, the weight, and the areas, raised by what may be left to settle."""
+        statics, problem, outputs = self.statics, self.problem, self.network.outputs()
+        areas, adjoint = self.areas.at(outputs[:, 0])[0], np.zeros_like(self.forces)
+        for done in range(ROUNDS):
+            flexibilities = statics.flexibilities(areas)
+            redundants = _Redundants(
+                statics, flexibilities, (flexibilities * self.forces**2).sum(0).max() or 1
+            )
+            self.limits.stiffness = LIMIT_PENALTY * GROWTH**done * self._shares(areas)
+            self.fit.stiffness = MISFIT_PENALTY * GROWTH**done
+            self.fit.multipliers = adjoint[redundants.members] / redundants.own * redundants.energy
+            base = self.forces - redundants.states @ outputs[redundants.members, 1:]
+            report = stage(progress, done / ROUNDS, 1)
+            self.network.lbfgs(partial(self.loss, redundants, base), STEPS, report, 1e-9, 0.02)
+
+            outputs = self.network.outputs()
+            areas = self.areas.at(outputs[:, 0])[0]
+            self.forces = base + redundants.states @ outputs[redundants.members, 1:]
+            elongations = statics.flexibilities(areas) * self.forces
+            values, misfits = statics.utilisations(areas, elongations), redundants.misfits(elongations)
+            doubt = abs(statics.utilisations(areas, flexibilities * (redundants.states @ misfits))).max()
+            off = max(self.limits.learn(values - 1), doubt)
+            self.fit.learn(misfits)
+            adjoint = redundants.states @ self.fit.multipliers / redundants.energy
+            if off < SETTLED:
+                break
+        areas = problem.clipped(areas * max(1, values.max() + DOUBT_MARGIN * doubt))
+        return max(off, 1e-3), problem.weights @ areas, areas
+
+    def _shares(self, areas: np.ndarray) -> np.ndarray:
+        """(rows, 1) how much of the weight hangs on each row, roughly: its group's share, if it has one."""
+        problem, limits = self.problem, self.problem.limits
+        shares = (problem.weights * areas / (problem.weights @ areas))[problem.truss.group]
+        return np.where(limits.kinds == DISPLACEMENT, 0.5, shares.take(limits.index, mode="clip"))[:, None]
+
+
+def size(problem: Problem, seed: int, progress: Progress) -> np.ndarray:
+    statics, rng = _Statics(problem), np.random.default_rng(seed)
+    designs: list[tuple[float, float, np.ndarray]] = []
+    steps = 0
+    while len(designs) < STARTS and steps < ENOUGH_STEPS:
+        training = _Training(statics, rng)
+        designs.append(
+            training.trained(stage(progress, 1 - 0.5 ** len(designs), 1 - 0.5 ** (len(designs) + 1)))
+        )
+        steps += training.network.steps
+    return min(designs, key=lambda each: each[:2])[-1]

@@ -1,0 +1,197 @@
+"""The lightest areas that meet the limits in every load case."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from core.progress import Progress, silent, stage
+from structures.engine.sheet import Block, Figure, Outcome, Plot, Series, Sheet, Style, Table, Tone, figure
+from structures.engine.truss import drawing, reporting, search
+from structures.engine.truss.analysis import instability_warning
+from structures.engine.truss.checking import Run
+from structures.engine.truss.design import Problem
+from structures.engine.truss.materials import Curves
+from structures.engine.truss.model import Truss, listed
+from structures.engine.truss.options import SizingOptions
+
+MAX_NETWORK_MEMBERS = 300
+FEASIBLE = 1e-4
+ATTEMPTS = 2
+NOTABLY_HEAVIER = 0.01
+
+Design = tuple[np.ndarray, list[Block]]
+"""The areas, and what the network has to show of its training."""
+
+
+def size(truss: Truss, options: SizingOptions, progress: Progress = silent) -> Outcome:
+    run = Run(options)
+    run.require_small(len(truss.member_ids), MAX_NETWORK_MEMBERS, "members")
+    truss.require_stable()
+    problem = Problem(truss, options.response == "linear", options.least_critical_factor)
+    split, last = 0.1 if run.asked == "network" else 0.95, stage(progress, 0.95, 1)
+    with run.timed("fem"):
+        conventional, ends = search.lightest(problem, options.starts, options.seed, stage(progress, 0, split))
+
+    def judge(design: Design) -> tuple[str, float]:
+        excess = problem.utilisations(design[0], last).max() - 1 if np.isfinite(design[0]).all() else np.inf
+        fault = "" if excess <= FEASIBLE else f"its design broke a limit by {figure(100 * excess, 2)}%"
+        return fault, float(problem.weights @ design[0] / min(ends) - 1)
+
+    design = None
+    if run.asked == "network":
+        train = partial(_network(options), problem, options, progress=stage(progress, split, 0.95))
+        if not (design := run.confirmed((partial(train, seed=run.seed + i) for i in range(ATTEMPTS)), judge)):
+            run.fall_back()
+    areas, training = design or (conventional, [])
+    used = problem.utilisations(areas, last)
+    forces = problem.linear_forces(areas)
+    result = {
+        "weight": float(problem.weights @ areas),
+        "areas": areas.tolist(),
+        "max_violation": max(0.0, float(used.max()) - 1),
+        "groups": truss.group_ids,
+        "weight_before": float(problem.weights @ [each.area for each in truss.definition.groups]),
+        "weight_fem": min(ends),
+        "buckling_unchecked": reporting.unchecked(problem.limits, reporting.compressed(forces)),
+        "response": options.response,
+        "network": options.network if run.asked == "network" else None,
+    }
+    warnings = run.warnings() + reporting.buckling_warning(result["buckling_unchecked"])
+    if run.difference and run.difference > NOTABLY_HEAVIER:
+        warnings.append(
+            f"The conventional solver found a design of only {figure(min(ends), 6)} {truss.units.force}."
+        )
+    if problem.linear:
+        warnings += instability_warning(
+            replace(problem.with_areas(areas), curves=Curves(truss), linear=False), last
+        )
+    sheet = _sheet(problem, result, used, ends, run)
+    sheet = replace(sheet, warnings=warnings, blocks=[*sheet.blocks, *training, *reporting.inputs(truss, {})])
+    return Outcome(result | run.result(truss), sheet, stored=_file(truss, areas))
+
+
+def _network(options: SizingOptions) -> Callable[..., Design]:
+    from structures.engine.truss.networks import energy_force, tuned
+
+    def untuned(problem: Problem, options: SizingOptions, seed: int, progress: Progress) -> Design:
+        return energy_force.size(problem, seed, progress), []
+
+    def with_trials(problem: Problem, options: SizingOptions, seed: int, progress: Progress) -> Design:
+        areas, trials = tuned.size(problem, options.trials, seed, progress)
+        rows = [
+            [str(number), each.shape.activation, f"{each.shape.depth} × {each.shape.width}"]
+            + [figure(each.rate, 2), figure(each.penalty, 2), figure(each.weight, 5)]
+            for number, each in enumerate(trials, 1)
+        ]
+        weight = f"Weight ({problem.truss.units.force})"
+        headings = ["Trial", "Activation", "Layers × units", "Learning rate", "Penalty", weight]
+        note = (
+            f"After brief training, scaled to the limits. The best {tuned.FINALISTS} were trained to the end."
+        )
+        return areas, [Table("Bayesian tuning", headings, rows, note, words=2, wide=True)]
+
+    return with_trials if options.network == "tuned" else untuned
+
+
+def _file(truss: Truss, areas: np.ndarray) -> bytes:
+    document = truss.definition.model_dump(mode="json", exclude_defaults=True)
+    for group, area in zip(document["groups"], areas.tolist(), strict=True):
+        if "second_moment" in group:
+            group["second_moment"] *= (area / group["area"]) ** 2
+        group["area"] = area
+    return json.dumps(document, indent=1, ensure_ascii=False).encode()
+
+
+def _sheet(problem: Problem, result: dict, used: np.ndarray, ends: list[float], run: Run) -> Sheet:
+    truss, areas, force = problem.truss, np.array(result["areas"]), problem.truss.units.force
+    case, row = divmod(int(used.argmax()), used.shape[1])
+    weight, change = f"{figure(result['weight'], 6)} {force}", result["weight"] / result["weight_before"] - 1
+    figures = [
+        Figure("Weight", weight),
+        Figure("Against the file's areas", f"{change:+.1%}", f"{figure(result['weight_before'], 6)} {force}"),
+        Figure(
+            "Utilisation", reporting.percent(used.max()), f"{problem.governing(row)}, {truss.case_ids[case]}"
+        ),
+    ]
+    agreeing = sum(each <= 1.001 * min(ends) for each in ends)
+    checks = [
+        ("Largest excess over a limit, relative", figure(result["max_violation"], 2)),
+        ("Finite elements: least weight", f"{figure(min(ends), 6)} {force}"),
+        ("Finite elements: starts that came within 0.1% of it", f"{agreeing} of {len(ends)}"),
+    ]
+    blocks = [
+        _areas_plot(problem, areas),
+        _groups(problem, areas, used),
+        _binding(problem, used),
+        run.table("weight", checks),
+    ]
+    methods = {
+        None: "Sequential quadratic programming with exact gradients set out from several designs, and the "
+        "lightest result is kept.",
+        "tuned": "A network from member coordinates to areas was trained on the weight and on penalties for the "
+        "limits, with finite elements giving the response at each step. A Gaussian process chose its settings by "
+        "expected improvement. Any small excess left was removed by raising all areas together.",
+        "energy-force": "A network from member coordinates to areas and redundant forces was trained on the "
+        "weight, the limits and compatibility, with no finite-element solve.",
+    }
+    method = [
+        methods[result["network"] if run.solver == "network" else None],
+        "A separate finite-element analysis of these areas confirms every limit in every load case. A lighter "
+        "design may exist. Areas are continuous: check the truss again with the sections that you choose.",
+    ]
+    if not problem.linear:
+        method.append(f"The truss stays stable up to {problem.margin:g} times each load case.")
+    if kept := [each.id for each in truss.definition.groups if not each.min_area]:
+        method.append(f"These groups have no bounds and keep their areas: {listed(kept)}.")
+    headline = f"The lightest design found weighs {weight} and meets the limits in every load case."
+    return Sheet(
+        headline, figures, [], [*blocks], method + reporting.assumptions(problem.limits, problem.linear)
+    )
+
+
+def _areas_plot(problem: Problem, areas: np.ndarray) -> Plot:
+    truss, unit = problem.truss, f"{problem.truss.units.length}²"
+    least, areas = (areas <= 1.001 * problem.lower)[truss.group], areas[truss.group]
+    half = areas.max() / 2
+    classes: list[tuple[str, np.ndarray, Style, Tone]] = [
+        ("At the least area allowed", least, "dashed", "faint"),
+        (f"Up to {figure(half)} {unit}", ~least & (areas <= half), "line", "accent"),
+        (f"Over {figure(half)} {unit}", ~least & (areas > half), "thick", "accent"),
+    ]
+    series = [drawing.lines(truss, *each) for each in classes]
+    return drawing.view(truss, "Areas", series, [f"{figure(each)} {unit}" for each in areas])
+
+
+def _groups(problem: Problem, areas: np.ndarray, used: np.ndarray) -> Table:
+    truss, unit = problem.truss, f"({problem.truss.units.length}²)"
+    by_group = np.full(len(areas), np.nan)
+    np.fmax.at(by_group, truss.group, problem.limits.by_member(used.max(axis=0)[: len(problem.limits.index)]))
+    rows = [
+        [
+            name,
+            listed([truss.member_ids[each] for each in np.flatnonzero(truss.group == i)], 4),
+            figure(areas[i], 5),
+            f"{figure(problem.lower[i])} to {figure(problem.upper[i])}",
+            figure(problem.weights[i] * areas[i]),
+            reporting.percent(by_group[i]),
+        ]
+        for i, name in enumerate(truss.group_ids)
+    ]
+    headings = [f"Area {unit}", f"Bounds {unit}", f"Weight ({truss.units.force})", "Stress or buckling used"]
+    return reporting.table("Areas by group", ["Group", "Members", *headings], rows, words=2)
+
+
+def _binding(problem: Problem, used: np.ndarray) -> Table:
+    worst = used.max(axis=0)
+    rows = [
+        [
+            str(problem.governing(row)),
+            problem.truss.case_ids[used[:, row].argmax()],
+            reporting.percent(worst[row]),
+        ]
+        for row in np.flatnonzero(worst >= min(0.999, worst.max()))
+    ]
+    return reporting.table("Limits that govern", ["Limit", "Load case", "Utilisation"], rows, words=2)
