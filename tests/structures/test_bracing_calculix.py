@@ -12,7 +12,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from structures.engine.bracing.model import Model, imperfection
+from structures.engine.bracing.model import PATTERNS, Model, imperfection
 from structures.engine.bracing.pair import POISSON, Pair, Section
 
 FACE = [(0, 0), (2, 0), (2, 2), (0, 2), (1, 0), (2, 1), (1, 2), (0, 1)]
@@ -68,7 +68,8 @@ class Bricks:
         return (lengths(moved) - lengths(self.places)).sum(axis=2) * self.springs
 
     def critical_moment(self, below, folder):
-        """CalculiX finds the factors nearest 1, so `below` must be less than the answer."""
+        """CalculiX finds the factors nearest 1, so `below` must be less than the answer. Use stiff braces:
+        its buckling step overstates the stiffness of springs, unlike its static step."""
         output = self._run(folder, ["*STEP", "*BUCKLE", "3,1e-4"], below, [])
         factors = [float(each) for each in re.findall(r"(?m)^\s+\d+\s+(\S+E\S+)\s*$", output)]
         return below * min(each for each in factors if each > 0)
@@ -137,8 +138,9 @@ class Bricks:
 
 @pytest.mark.skipif(not shutil.which("ccx"), reason="CalculiX is not installed.")
 def test_bar_forces_match_a_solid_model_with_large_displacements(tmp_path):
-    pair = Pair(Section(305, 902, 20.6, 15.9), 22550, 1804, 3, 50, 50, 345, "midspan-point")
-    model = Model(pair)
-    moment = 0.6 * model.critical_moment
-    solid = Bricks(pair).bar_forces(moment, tmp_path)
-    assert model.respond(moment).bars[0] == pytest.approx(solid, abs=0.06 * np.abs(solid).max())
+    """Without the load that passes between the girders, these forces would be a fifth too small."""
+    pair = Pair(Section(400, 2000, 36, 32), 50_000, 4000, 3, 300, 300, 345, "midspan-point")
+    model, pattern = Model(pair), 2
+    moment = 0.65 * model.critical_moment
+    solid = Bricks(pair, PATTERNS[pattern], per_segment=2).bar_forces(moment, tmp_path)
+    assert model.respond(moment).bars[pattern] == pytest.approx(solid, rel=0.05)

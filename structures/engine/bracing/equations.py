@@ -11,6 +11,13 @@ PHI = 0.75
 BUCKLING_SHARE = 0.7
 TOP_LOAD_UNBRACED = 1.4
 TOP_LOAD_BRACED = 1.2
+SOURCES = {
+    "first yield": "F_y·S_x",
+    "local buckling of the flange": "AASHTO 6.10.8.2.2",
+    "bend-buckling of the web": "AASHTO 6.10.1.9.1",
+    "buckling between braces": "AASHTO 6.10.8.2.3",
+    "buckling of the braced girder": "AISC 360-10 Commentary",
+}
 
 
 class Buckling(NamedTuple):
@@ -19,6 +26,11 @@ class Buckling(NamedTuple):
     together: float
     through_braces: float
     between_braces: float
+
+    @property
+    def combined(self) -> float:
+        """Where two modes are close they interact: twisting together loads one girder more than the other."""
+        return min(self.through_braces, (self.together**-4 + self.between_braces**-4) ** -0.25)
 
 
 class Requirement(NamedTuple):
@@ -87,7 +99,7 @@ def strengths(pair: Pair) -> dict[str, float]:
     return section_strengths(pair) | {
         "buckling between braces": between * pair.section.sx,
         "buckling of the braced girder": braced_moment(pair, pair.total_stiffness / 2),
-        f"{BUCKLING_SHARE:.0%} of the estimated buckling moment": BUCKLING_SHARE * min(buckling(pair)),
+        f"{BUCKLING_SHARE:.0%} of the estimated buckling moment": BUCKLING_SHARE * buckling(pair).combined,
     }
 
 

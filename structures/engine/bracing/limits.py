@@ -2,7 +2,7 @@
 
 from core.errors import Refused
 from structures.engine.bracing import equations
-from structures.engine.bracing.model import Model, Response
+from structures.engine.bracing.model import Model, Response, Unstable
 from structures.engine.bracing.pair import KNM, Pair
 from structures.engine.sheet import figure
 
@@ -56,7 +56,13 @@ def response_within_range(model: Model, moment: float) -> Response:
             f"{given} is past {cause}, at {figure(strength / KNM)} kN·m. The model holds only for elastic "
             "steel in a section that keeps its shape."
         )
-    response = model.respond(moment)
+    try:
+        response = model.respond(moment)
+    except Unstable:
+        raise Refused(
+            f"{given} makes the imperfect girders unstable, or nearly so: as the pair twists, the braces pass "
+            f"load to one girder until it buckles. {buckling_mode(model)}"
+        ) from None
     if response.twist > TWIST:
         raise Refused(
             f"{given} twists the girders by {response.twist:.3f} rad. The model holds only for small "

@@ -3,7 +3,11 @@
 At each station each girder has the sideways shift u of its centroid, the rise v and the twist φ, each with
 its slope. A positive twist moves the top flange toward positive u, which is from girder 1 toward girder 2.
 A girder's energy is ½∫(EI_y·u″² + EI_x·v″² + EC_w·φ″² + GJ·φ′² − q·a·φ²)dx − ∫u′·(Mφ)′dx, where the load q
-acts a above the centroid. With imperfections d₀ the displacements solve (K − M·K_G)·d = M·K_G·d₀.
+acts a above the centroid. With imperfections d₀ the displacements solve (K − M·K_G)·d = M·K_G·d₀ + r(d).
+
+r holds two effects that grow with twist times √(I_x/I_y), and change brace forces by a fifth in slender
+girders. The diagonals pass load from one girder to the other, which changes each one's M. And a twisted girder
+that bends sideways also drops, by w with w″ = −u″·φ, which stretches the diagonals.
 """
 
 from dataclasses import dataclass
@@ -20,6 +24,12 @@ from structures.engine.bracing.pair import Pair
 SHIFT, RISE, TWIST = 0, 2, 4
 PER_GIRDER, PER_STATION, BANDS = 6, 12, 18
 PRECISION = 1e-5
+SETTLED = 1e-4
+MOST_ITERATIONS = 100
+
+PATTERNS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1)])
+"""The direction of each girder's imperfection."""
+ONE, BOTH = slice(0, 4), slice(4, 8)
 
 _ROOTS, _WEIGHTS = np.polynomial.legendre.leggauss(4)
 _POINTS = (_ROOTS + 1) / 2
@@ -36,48 +46,38 @@ class Forces(NamedTuple):
 
 @dataclass(frozen=True)
 class Response:
-    """The first axis of each array says which girder is the imperfect one. The two add up.
+    """The first axis of each array runs over PATTERNS.
 
-    bars:    (2, braces, 3) tension in the top strut, the bottom strut and the diagonal
-    moments: (2, braces, 2) the couple of a brace's horizontal forces on each girder, about mid-depth
-    forces:  (2, braces) their sum on girder 1, which is opposite on girder 2
-    twists:  (2, stations, 2) each girder's twist under the load
-    bending: (2, stations − 1, 2, 2) the stress from sideways bending at the tip of each girder's flanges
-    stress:  (stations − 1,) the stress from the moment itself, at the same places
+    bars:     (8, braces, 3) tension in the top strut, the bottom strut and the diagonal
+    moments:  (8, braces, 2) the couple of a brace's horizontal forces on each girder, about mid-depth
+    forces:   (8, braces) their sum on girder 1, which is opposite on girder 2
+    twist:    the greatest under the load
+    shifted:  the most moment that the braces pass from one girder to the other
+    stress:   the greatest at a flange's tip, from bending about both axes and warping
     """
 
     bars: np.ndarray
     moments: np.ndarray
     forces: np.ndarray
-    twists: np.ndarray
-    bending: np.ndarray
-    stress: np.ndarray
+    twist: float
+    shifted: float
+    stress: float
 
     @property
     def one_imperfect(self) -> Forces:
-        """A Z-frame is not symmetric, so each figure is the worse for either girder being the imperfect one."""
-        ends = np.abs(self.moments).max(axis=1)
-        return Forces(float(ends.max()), float(ends.min(axis=1).max()), float(np.abs(self.forces).max()))
+        return self._worst(ONE)
 
     @property
     def both_imperfect(self) -> Forces:
-        ends = with_both(self.moments).max(axis=0)
-        return Forces(float(ends.max()), float(ends.min()), float(with_both(self.forces).max()))
+        return self._worst(BOTH)
 
-    @property
-    def twist(self) -> float:
-        """The greatest, with both girders imperfect."""
-        return float(with_both(self.twists).max())
-
-    @property
-    def tip_stress(self) -> float:
-        """The greatest, with both girders imperfect."""
-        return float((self.stress + with_both(self.bending).max(axis=(1, 2))).max())
+    def _worst(self, patterns: slice) -> Forces:
+        ends, force = np.abs(self.moments[patterns]).max(axis=1), np.abs(self.forces[patterns]).max()
+        return Forces(float(ends.max()), float(ends.min(axis=1).max()), float(force))
 
 
-def with_both(effects: np.ndarray) -> np.ndarray:
-    """Magnitudes when both girders are imperfect, in the same or opposite directions, whichever is worse."""
-    return np.abs(effects).sum(axis=0)
+class Unstable(Exception):
+    """No stable equilibrium was found."""
 
 
 def imperfection(pair: Pair, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -104,9 +104,12 @@ class Model:
         self.elements = per_segment * (pair.braces + 1)
         self.length = pair.span / self.elements
         self.stations = self.length * np.arange(self.elements + 1)
+        self.points = self.stations[:-1, None] + self.length * _POINTS
+        self.weights = _WEIGHTS * self.length / 2
         self.size = PER_STATION * (self.elements + 1)
         self.braced = per_segment * np.arange(1, pair.braces + 1)
         self.held = np.add.outer([0, self.size - PER_STATION], np.arange(0, PER_STATION, 2)).ravel()
+        self.stretch, self.springs = self._bars()
         self.stiffness = self._girders() + self._frames()
         self.stiffness[0, self.held] = 1
         self.geometric, self.loads = self._second_order()
@@ -127,26 +130,81 @@ class Model:
         return (low + high) / 2
 
     def respond(self, moment: float) -> Response:
-        """For a peak moment in each girder that is below buckling. `limits` says where the answer holds."""
-        pair, factor = self.pair, self._factor(moment)
-        if factor is None:
-            raise ValueError("The girders have buckled.")
-        moved = cho_solve_banded((factor, True), moment * self.loads, check_finite=False).T
-        stretch, springs = self._bars()
-        bars = springs * (moved.reshape(2, -1, PER_STATION)[:, self.braced] @ stretch.T)
-        on_girders = -bars @ stretch
-
-        ends = moved[:, self._unknowns(SHIFT)], moved[:, self._unknowns(TWIST)]
-        shift, twist = (each @ self._shapes(2, np.zeros(1))[0] for each in ends)
-        curvatures = shift[..., None] + twist[..., None] * np.array([1, -1]) * pair.section.lever / 2
+        """For that peak moment in each girder. `limits` says where the answer holds."""
+        pair, section = self.pair, self.pair.section
+        moved, bars = self._equilibrium(moment)
+        on_girders = -bars @ self.stretch
+        shift, rise, twist = (
+            pair.modulus * moved[:, self._unknowns(kind)] @ self._shapes(2, np.zeros(1))[0]
+            for kind in (SHIFT, RISE, TWIST)
+        )
+        applied = moment * pair.moments(self.stations[:-1] / pair.span)[0]
+        sideways = (np.abs(shift) + np.abs(twist) * section.lever / 2) * section.width / 2
         return Response(
             bars=bars,
             moments=on_girders[..., TWIST::PER_GIRDER],
             forces=on_girders[..., SHIFT],
-            twists=moved.reshape(2, -1, 2, PER_GIRDER)[..., TWIST],
-            bending=pair.modulus * pair.section.width / 2 * curvatures.swapaxes(1, 2),
-            stress=moment * pair.moments(self.stations[:-1] / pair.span)[0] / pair.section.sx,
+            twist=float(np.abs(moved[:, TWIST::PER_GIRDER]).max()),
+            shifted=float(np.abs(rise).max() * section.ix),
+            stress=float((np.abs(applied + rise * section.ix) / section.sx + sideways).max()),
         )
+
+    def _equilibrium(self, moment: float) -> tuple[np.ndarray, np.ndarray]:
+        """Displacements (patterns, unknowns) and bar forces, by iterating on r with one factorisation.
+        The iteration cannot settle on an unstable state. The rise that it holds leaves out the drop w."""
+        factor = self._factor(moment)
+        if factor is None:
+            raise Unstable
+        pair, count = self.pair, len(PATTERNS)
+        shifts, twists = self._unknowns(SHIFT), self._unknowns(TWIST)
+        values, slopes = self._shapes(0), self._shapes(1)
+        top, slope = (PATTERNS[..., None, None] * each for each in imperfection(pair, self.points))
+        initial = slope / 2, top / pair.section.lever, slope / pair.section.lever
+        lever, shear = self._unit_moments()
+        down = self.stretch[2, RISE]
+
+        first = moment * PATTERNS @ self.loads
+        loads, bars, dropped = first, np.zeros((count, pair.braces, 3)), np.zeros((count, pair.braces))
+        for _ in range(MOST_ITERATIONS):
+            moved = cho_solve_banded((factor, True), loads.T, check_finite=False).T
+            stretches = moved.reshape(count, -1, PER_STATION)[:, self.braced] @ self.stretch.T
+            stretches[..., 2] += dropped
+            before, bars = bars, self.springs * stretches
+            if np.abs(bars - before).max() <= SETTLED * np.abs(bars).max():
+                return moved, bars
+
+            twisting = moved[:, twists]
+            sloping = moved[:, shifts] @ slopes.T + initial[0]
+            twist, rate = twisting @ values.T + initial[1], twisting @ slopes.T + initial[2]
+            if np.abs(twist).max() > 1:
+                break
+            dropped = down * sum(
+                np.diff(sloping * now - initial[0] * start, axis=1).reshape(count, -1) @ unit.T
+                for now, start, unit in [(rate, initial[2], lever), (twist, initial[1], shear)]
+            )
+            pull = down * bars[:, None, :, 2] * np.array([[1], [-1]])
+            extra, extra_shear = ((pull @ each).reshape(twist.shape) for each in (lever, shear))
+            on_shifts = (extra * rate + extra_shear * twist) @ slopes
+            on_twists = extra * sloping @ slopes + extra_shear * sloping @ values
+            loads = first + self._gathered(on_shifts, on_twists)
+            at_braces = self.springs[2] * dropped[..., None] * self.stretch[2]
+            loads.reshape(count, -1, PER_STATION)[:, self.braced] -= at_braces
+        raise Unstable
+
+    def _unit_moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """(braces, points): the moment and shear from a unit load at each brace, times Gauss's weights."""
+        span, at, x = self.pair.span, self.stations[self.braced, None], self.points.ravel()
+        weights = np.tile(self.weights, self.elements)
+        return weights * (np.minimum(x, at) - x * at / span), weights * ((x < at) - at / span)
+
+    def _gathered(self, on_shifts: np.ndarray, on_twists: np.ndarray) -> np.ndarray:
+        """(cases, unknowns), from elements' loads (cases, girders, elements, 4)."""
+        loads = np.zeros((len(on_shifts), self.elements + 1, 2, PER_GIRDER))
+        for kind, each in (SHIFT, on_shifts.swapaxes(1, 2)), (TWIST, on_twists.swapaxes(1, 2)):
+            loads[:, :-1, :, kind : kind + 2] = each[..., :2]
+            loads[:, 1:, :, kind : kind + 2] += each[..., 2:]
+        loads[:, [0, -1], :, ::2] = 0
+        return loads.reshape(len(loads), -1)
 
     def _factor(self, moment: float) -> np.ndarray | None:
         factor, failed = dpbtrf(self.stiffness - moment * self.geometric, lower=1)
@@ -174,7 +232,7 @@ class Model:
         return np.bincount(places, value[kept], BANDS * self.size).reshape(BANDS, self.size)
 
     def _girders(self) -> np.ndarray:
-        section, modulus, weights = self.pair.section, self.pair.modulus, _WEIGHTS * self.length / 2
+        section, modulus, weights = self.pair.section, self.pair.modulus, self.weights
         sloping, curving = (each.T * weights @ each for each in (self._shapes(1), self._shapes(2)))
         twisting = modulus * section.cw * curving + self.pair.shear_modulus * section.j * sloping
         blocks = np.array([modulus * section.iy * curving, modulus * section.ix * curving, twisting])
@@ -198,14 +256,12 @@ class Model:
         return stretch, pair.modulus * np.array([strut, strut, diagonal])
 
     def _frames(self) -> np.ndarray:
-        stretch, springs = self._bars()
         unknowns = PER_STATION * self.braced[:, None] + np.arange(PER_STATION)
-        return self._banded(unknowns, unknowns, stretch.T * springs @ stretch)
+        return self._banded(unknowns, unknowns, self.stretch.T * self.springs @ self.stretch)
 
     def _second_order(self) -> tuple[np.ndarray, np.ndarray]:
-        """K_G, and K_G·d₀ (unknowns, 2) for each girder's imperfection, both for a unit peak moment."""
-        pair, lever, weights = self.pair, self.pair.section.lever, _WEIGHTS * self.length / 2
-        x = self.stations[:-1, None] + self.length * _POINTS
+        """K_G, and K_G·d₀ (2, unknowns) for each girder's imperfection, both for a unit peak moment."""
+        pair, lever, weights, x = self.pair, self.pair.section.lever, self.weights, self.points
         moment, gradient = pair.moments(x / pair.span)
         shear = gradient / pair.span
         values, slopes = self._shapes(0), self._shapes(1)
@@ -217,8 +273,7 @@ class Model:
         top, slope = imperfection(pair, x)
         on_shifts = (moment * slope + shear * top) / lever * weights @ slopes
         on_twists = np.einsum("ep,epi->ei", slope / 2 * weights, turning)
-        loads = np.zeros((self.size, 2))
-        girders = np.arange(2)[:, None, None]
+        loads = np.zeros((2, self.size))
         if pair.load_on_top and pair.loading == "distributed":
             overturning = 8 / pair.span**2 * pair.section.depth / 2
             geometric += self._banded(twists, twists, overturning * values.T * weights @ values)
@@ -227,10 +282,8 @@ class Model:
             overturning = pair.section.depth / 2 / (pair.span * pair.peak * (1 - pair.peak))
             loaded = PER_STATION * round(pair.peak * self.elements) + np.array([TWIST, TWIST + PER_GIRDER])
             geometric[0, loaded] += overturning
-            loads[loaded, [0, 1]] = (
+            loads[[0, 1], loaded] = (
                 overturning * imperfection(pair, np.array(pair.peak * pair.span))[0] / lever
             )
-        np.add.at(loads, (shifts, girders), on_shifts)
-        np.add.at(loads, (twists, girders), on_twists)
-        loads[self.held] = 0
-        return geometric, loads
+        alone = np.eye(2)[..., None, None]
+        return geometric, loads + self._gathered(alone * on_shifts, alone * on_twists)
