@@ -84,8 +84,8 @@ class Request:
         model = modelling.model_of(document, method.structure)
         if self.method == "twin":
             twin.check(model, options)
-        if losses := getattr(options, "losses", ""):
-            parse_losses(losses, model)
+        if "losses" in method.record.model_fields:
+            parse_losses(options.losses, model)
         return model.definition.model_dump(mode="json", exclude_defaults=True)
 
     def _parent(self) -> int | None:

@@ -44,5 +44,5 @@ def run(given: Inputs) -> Outcome:
     parts = []
     for start in starts:
         with default_storage.open(_name(EVERY, start)) as file:
-            parts.append(pd.read_csv(file, float_precision="round_trip"))
+            parts.append(pd.read_csv(file))
     return train(pd.concat(parts, ignore_index=True), given.options, stage(given.progress, 0.5, 1))

@@ -1,0 +1,108 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+from django.core.files.storage import default_storage
+from django.core.management import CommandError
+
+from core.models import Job
+from structures import modelling
+from structures.engine.bracing import study
+from structures.engine.girders.standard import Standard, standard
+from structures.methods import METHODS
+from structures.models import Calculation, Measurement
+from structures.running import RUNNERS
+from tests.structures.cases import BEAM, modes_file
+
+
+def test_every_method_has_a_runner():
+    assert set(RUNNERS) == set(METHODS)
+
+
+def test_the_manuals_structures_stand():
+    page = (Path(__file__).parents[2] / "docs" / "engineering.md").read_text("utf-8")
+    examples = [modelling.model_of(json.loads(text)) for text in re.findall(r"(?s)```json\n(.*?)```", page)]
+    assert [each.elements for each in examples] == [20, 66]
+
+
+def test_identify_damage_gives_a_loss_for_each_element(run):
+    files = [run.file(each) for each in (json.dumps(BEAM), modes_file(), modes_file({7: 0.12}))]
+    result = run.json("identify_damage", *files)
+    assert result["stiffness_loss"] == pytest.approx([0] * 6 + [0.12] + [0] * 3, abs=0.002)
+    assert "no damage detectable" in run("identify_damage", *files[:2], files[1]).lower()
+    with pytest.raises(CommandError, match=r"file-2\.txt: This is not valid JSON"):
+        run("identify_damage", files[1], *files[1:])
+    with pytest.raises(CommandError, match=r"Cannot read nowhere\.csv"):
+        run("identify_damage", *files[:2], "nowhere.csv")
+
+
+def test_a_measurement_is_kept_with_a_bridge_and_calibrates_its_model(run):
+    run.load("bridge_id,year,deck\n0102,2020,6\n")
+    intact = run.file(modes_file())
+    run("measurement", "read", intact, "--bridge", "0102", "--intact", "--date", "2020-05-01")
+    assert Measurement.objects.values_list("kind", "intact", "bridge__number").get() == (
+        "modes",
+        True,
+        "0102",
+    )
+    stiffer = run.file(json.dumps(BEAM | {"youngs_modulus_pa": 3.25e10 / 0.9}))
+    assert run.json("measurement", "calibrate", stiffer, intact)["factors"] == pytest.approx(
+        [0.9] * 10, rel=2e-3
+    )
+
+
+def test_a_twin_follows_simulated_readings_and_labels_them(run):
+    beam = run.file(json.dumps(standard(Standard(elements=10))))
+    quick = "--states", 100, "--copies", 3, "--depth", 3, "--terms", 1, "--noise-pct", 0.2
+    twin = run.json("twin", "build", beam, "--varied", "3", *quick)["calculation"]
+    run("twin", "simulate", twin, "--loss", "3:20%", "--out", readings := run.folder / "readings.csv")
+    first, second = (run.json("twin", "update", twin, readings) for _ in range(2))
+    assert [each["loss"] for each in first["state"]] == [0.2]
+    assert first["simulated"]
+    assert [bool(Calculation.objects.get(pk=each["calculation"]).alarm) for each in (first, second)] == [
+        True,
+        False,
+    ]
+    with pytest.raises(CommandError, match="builds on a digital twin"):
+        run("twin", "update", first["calculation"], readings)
+
+
+def test_a_standard_truss_is_checked_sized_and_printed(run):
+    truss, sized, sheet = (run.folder / name for name in ("truss.json", "sized.json", "sheet.pdf"))
+    run("truss", "make", "--kind", "warren", "--panels", 4, "--out", truss)
+    analysis = run.json("truss", "analyse", truss)
+    assert list(analysis["displacements"]) == list(analysis["forces"]) != []
+    result = run.json("truss", "size", truss, "--starts", 1, "--out", sized, "--sheet", sheet)
+    assert result["max_violation"] <= 1e-4
+    assert [group["area"] for group in json.loads(sized.read_text())["groups"]] == pytest.approx(
+        result["areas"]
+    )
+    assert sheet.read_bytes().startswith(b"%PDF")
+    with pytest.raises(CommandError, match="nowhere"):
+        run("truss", "capacity", truss, "--losses", "member nowhere: 5%")
+    with pytest.raises(CommandError, match="needs a truss"):
+        run("truss", "critical", run.file(json.dumps(BEAM)))
+
+
+def test_an_interrupted_study_solves_only_what_is_missing(run, monkeypatch):
+    monkeypatch.setattr("structures.runners.study.EVERY", 97)
+    monkeypatch.setattr("structures.runners.study.PART", 60)
+    solve, solved = study.solve_part, []
+
+    def flaky(start, stop, every):
+        solved.append(start)
+        if solved == [0, 60]:
+            raise OSError("The worker is lost.")
+        return solve(start, stop, every)
+
+    monkeypatch.setattr(study, "solve_part", flaky)
+    command = "bracing", "study", "--no-compare", "--no-leave-sections-out", "--epochs", 2, "--neurons", 8
+    with pytest.raises(CommandError):
+        run(*command)
+    made = run.json(*command, "--out", run.folder / "network.safetensors")["calculation"]
+    assert solved[:4] == [0, 60, 60, 120]
+    assert Job.objects.first().log.startswith("1 of ")
+    assert default_storage.exists(f"bracing-study/{study.VERSION}-97/0.csv")
+    checked = run.json("bracing", "check", "--study", made)["calculation"]
+    assert Calculation.objects.get(pk=checked).parent_id == made

@@ -1,0 +1,74 @@
+import pytest
+from django.urls import reverse
+
+from assets.models import Bridge
+from inspections import editing
+from structures import modelling, plotting
+from structures.engine.serialising import as_stored
+from structures.engine.sheet import Plot, Series
+from structures.engine.truss.standard import Standard, standard
+from structures.methods import METHODS
+from structures.models import Calculation, Structure
+from structures.options import RecordForm
+from tests.helpers import submitted, work_off
+
+
+@pytest.fixture
+def bridge(run):
+    run.load("bridge_id,year,deck,district\nA,2020,6,North\nB,2020,6,South\n")
+    return Bridge.objects.get(number="A")
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_an_untouched_form_gives_the_defaults(name):
+    record = METHODS[name].record
+    form = RecordForm({field.name: field.initial for field in RecordForm(record=record)}, record=record)
+    assert form.is_valid()
+    assert form.options == record().model_dump()
+
+
+def test_plots_keep_text_as_text():
+    series = Series("<a>", [1], [2], "points", lower=[1], upper=[4], labels=["<b>"])
+    figure = plotting.figure(as_stored(Plot("", [series], x="<i>")))
+    assert "<" not in str(figure)
+    assert (figure["data"][0]["error_y"]["array"], figure["data"][0]["error_y"]["arrayminus"]) == ([2], [1])
+
+
+def test_element_inspections_propose_a_trusss_losses(bridge, staff):
+    truss = modelling.add(standard(Standard(panels=4)), "", bridge, staff.user)
+    address = reverse("calculate", args=[truss.pk, "truss-capacity"])
+    assert "Propose" not in staff.get(address).text
+    editing.record_inspection(
+        bridge, "2021", {}, staff.user, elements=[{"element": 120, "cs1": 80, "cs3": 20}]
+    )
+    page = staff.get(f"{address}?propose")
+    losses = page.context["form"]["losses"].value()
+    assert "%" in losses
+    assert "no member" in staff.post(address, {"losses": "member 999: 5%"}).text.lower()
+    waiting = staff.post(address, submitted(page) | {"losses": losses}).url
+    work_off()
+    assert losses in dict(staff.get(waiting, follow=True).context["inputs"]).values()
+
+
+def test_the_bracing_calculator_answers_refuses_and_keeps(bridge, staff):
+    assert staff.get("/bracing/").context["sheet"]["figures"]
+    assert staff.get("/bracing/?moment_knm=900000").context["refusal"]
+    assert "braces" in staff.get("/bracing/?braces=-1").context["form"].errors
+    assert not Calculation.objects.exists()
+    staff.post("/bracing/?braces=7", {"bridge_number": "A"})
+    work_off()
+    assert Calculation.objects.get(bridge=bridge).inputs["options"]["braces"] == 7
+
+
+def test_what_has_no_bridge_is_hidden_from_other_limited_users(bridge, login):
+    owner, other = (login("engineer", districts=["North"]) for _ in range(2))
+    address = reverse("new-structure") + "?from=truss"
+    form = submitted(owner.get(address))
+    assert "no such bridge" in owner.post(address, form | {"bridge_number": "B"}).text
+    page = owner.post(address, form).url
+    waiting = owner.post(reverse("calculate", args=[Structure.objects.get().pk, "truss-analyse"])).url
+    work_off()
+    result = owner.get(waiting).url
+    assert [other.get(each).status_code for each in (page, waiting, result)] == [404] * 3
+    owner.post(f"{result}keep/", {"bridge_number": "A"})
+    assert other.get(result).status_code == 200
