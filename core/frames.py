@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from django.db import connection, models, transaction
 
-from core.gradually import BATCH, let_others_write
+from core.gradually import BATCH, let_others_write, with_keys
 from core.models import Revision, Versioned
 from core.tables.values import as_json
 
@@ -77,10 +77,8 @@ def replace_rows(model: type[Versioned], old: pd.DataFrame, new: pd.DataFrame, r
 
 def retire_rows(model: type[Versioned], keys: list[int], revision: Revision) -> None:
     """Mark rows as replaced, except those that a revision which landed meanwhile has replaced."""
-    for start in range(0, len(keys), BATCH):
-        rows = model.objects.filter(pk__in=keys[start : start + BATCH])
+    for rows in with_keys(model, keys):
         rows.exclude(replaced_in__in=Revision.landed()).update(replaced_in=revision)
-        let_others_write()
 
 
 def update_statistics() -> None:

@@ -1,7 +1,7 @@
 """Changing many rows in short transactions, so that other writers never wait long, on SQLite either."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.db import connection, models
@@ -16,9 +16,12 @@ _next_pause = 0.0
 
 def batches_of(rows: models.QuerySet[Any]) -> Iterator[models.QuerySet[Any]]:
     """The rows in ranges of keys, so that changing or deleting them takes only short transactions."""
-    keys, plain = sorted(rows.order_by().values_list("pk", flat=True)), rows.model._base_manager
+    return with_keys(rows.model, sorted(rows.order_by().values_list("pk", flat=True)))
+
+
+def with_keys(model: type[models.Model], keys: Sequence[int]) -> Iterator[models.QuerySet[Any]]:
     for start in range(0, len(keys), BATCH):
-        yield plain.filter(pk__in=keys[start : start + BATCH])
+        yield model._base_manager.filter(pk__in=keys[start : start + BATCH])
         let_others_write()
 
 

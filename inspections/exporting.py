@@ -1,15 +1,16 @@
 """The files that can be made of some bridges, for the command, the portal and the API alike."""
 
-import tempfile
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import IO, Any
 
 import pandas as pd
 from django.db.models import QuerySet
 from django.http import FileResponse
 
+from core.downloads import attachment
 from core.errors import Refused
 from core.tables.writing import EXCEL_ROWS, write_csv, write_excel, write_workbook
 from inspections.exports import element_xml, fhwa, geojson, tables
@@ -96,7 +97,4 @@ def response(name: str, suffix: str, bridges: QuerySet[Any]) -> FileResponse:
     writers = EXPORTS[name].writers
     if (suffix := suffix or next(iter(writers))) not in writers:
         raise Refused(f"The export “{name}” comes as {' or '.join(writers)}.")
-    file = tempfile.TemporaryFile()  # noqa: SIM115  The response closes it.
-    writers[suffix](bridges, file)
-    file.seek(0)
-    return FileResponse(file, as_attachment=True, filename=f"{name}.{suffix}")
+    return attachment(f"{name}.{suffix}", partial(writers[suffix], bridges))

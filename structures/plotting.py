@@ -48,7 +48,11 @@ def _trace(series: dict[str, Any]) -> charts.Trace:
         trace = charts.points(*data, *shape, opacity=int(style != "hover"))
     elif style == "text":
         trace = charts.points(
-            *data, mode="text", textposition="top center", textfont={"color": colour, "size": 10}
+            *data,
+            mode="text",
+            cliponaxis=False,
+            textposition="top center",
+            textfont={"color": colour, "size": 10},
         )
     else:
         trace = charts.line(*data, "dash" if style == "dashed" else "solid")

@@ -2,7 +2,10 @@
 
 import io
 import re
-from collections.abc import Iterable
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,11 +19,22 @@ _FORMULA = r"^(?='*[=+\-@\t\r])(?![+-]?\d+(?:\.\d+)?$)"
 
 def write_table(parts: Iterable[pd.DataFrame], path: Path) -> int:
     """Write frames of the same columns as one table, and return its number of rows."""
+    return write_file(
+        path, partial(write_excel if Path(path).suffix.lower() == ".xlsx" else write_csv, parts)
+    )
+
+
+def write_file(path: Path, write: Callable[[IO[bytes]], int]) -> int:
+    """Returns what `write` does. If that refuses, a file of that name is left as it was."""
     try:
-        with Path(path).open("wb") as file:
-            return (write_excel if Path(path).suffix.lower() == ".xlsx" else write_csv)(parts, file)
+        with tempfile.TemporaryFile() as made:
+            count = write(made)
+            made.seek(0)
+            with Path(path).open("wb") as file:
+                shutil.copyfileobj(made, file)
     except OSError as error:
         raise Refused(f"Cannot write {path}: {error.strerror}.") from error
+    return count
 
 
 def write_csv(parts: Iterable[pd.DataFrame], file: IO[bytes]) -> int:

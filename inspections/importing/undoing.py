@@ -10,7 +10,7 @@ from assets.models import Bridge, BridgeYear, Correction, Merge, merges
 from core import changes
 from core.errors import Refused
 from core.frames import retire_rows
-from core.gradually import BATCH
+from core.gradually import with_keys
 from core.jobs import Context
 from core.models import Job, Revision
 from core.models.revision import RevisedQuerySet
@@ -109,8 +109,7 @@ def _disown(batch: Batch, adopted: list[int], later: list[Source]) -> None:
         taken = Bridge.objects.filter(Q(replaced_in=None) | Q(pk__in=list(merges())), agency="").values(
             "number"
         )
-        for start in range(0, len(adopted), BATCH):
-            rows = Bridge.objects.filter(pk__in=adopted[start : start + BATCH])
+        for rows in with_keys(Bridge, adopted):
             rows.exclude(agency__in=named).exclude(number__in=taken).update(agency="")
 
     batch.on_landing.append(step)

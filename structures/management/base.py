@@ -13,6 +13,7 @@ from assets.lookup import by_number
 from assets.models import Bridge
 from core.commands import Command, add_json_option, check_writable
 from core.errors import Refused
+from core.tables.writing import write_file
 from structures import describing, printing
 from structures.engine import documents
 from structures.methods import METHODS
@@ -76,11 +77,11 @@ class Calculator(Command):
         job = self.run_job(request.method, request.params())
         calculation = Calculation.objects.get(pk=job.result["calculation"])
         if options["sheet"]:
-            options["sheet"].write_bytes(printing.pdf(calculation))
+            write_file(options["sheet"], lambda file: file.write(printing.pdf(calculation)))
         if options.get("out"):
             if not calculation.stored:
                 raise Refused(f"There is nothing to write to {options['out']}. {calculation.headline}")
-            options["out"].write_bytes(calculation.stored)
+            write_file(options["out"], lambda file: file.write(calculation.stored))
         if options["json"]:
             about = {"calculation": calculation.pk, "simulated": calculation.simulated}
             words = {name: calculation.sheet[name] for name in ("headline", "warnings")}

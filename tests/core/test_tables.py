@@ -11,7 +11,7 @@ from python_calamine import CalamineWorkbook
 from core.errors import Refused
 from core.tables import reading, regular
 from core.tables.reading import Layout, read_tables
-from core.tables.writing import write_csv, write_excel
+from core.tables.writing import write_csv, write_excel, write_table
 
 LAYOUTS = [Layout("test", lambda keys: {"id", "note"} <= set(keys))]
 CLEAN = "id,note\n007,Peñasco\n12E3,NA\n"
@@ -109,3 +109,11 @@ def test_the_quick_way_for_large_files_gives_the_same_table(rows):
         (quick,) = read_tables(raw, layouts)
     pd.testing.assert_frame_equal(quick.cells, careful.cells)
     assert quick.broken == careful.broken
+
+
+def test_a_refusal_leaves_the_file_that_was_there(tmp_path, monkeypatch):
+    monkeypatch.setattr("core.tables.writing.EXCEL_ROWS", 1)
+    (path := tmp_path / "kept.xlsx").write_text("Last year's")
+    with pytest.raises(Refused, match="more rows"):
+        write_table([pd.DataFrame({"a": [1, 2]})], path)
+    assert path.read_text() == "Last year's"

@@ -1,6 +1,5 @@
-import shutil
-import tempfile
 from argparse import ArgumentParser
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +7,7 @@ from assets.models import Bridge
 from core.commands import Command as BaseCommand
 from core.commands import add_out_option
 from core.errors import Refused
+from core.tables.writing import write_file
 from inspections.exporting import EXPORTS
 
 BY_SUFFIX = {"zip": "all", "xml": "element-xml", "geojson": "geojson"}
@@ -32,12 +32,6 @@ class Command(BaseCommand):
         writers = EXPORTS[name].writers
         if suffix in ("xlsx", "zip") and suffix not in writers:
             raise Refused(f"The export “{name}” comes as {' or '.join(writers)}.")
-        try:
-            with tempfile.TemporaryFile() as made:  # A refusal must not empty a file of that name.
-                rows = writers.get(suffix, next(iter(writers.values())))(Bridge.objects.live(), made)
-                made.seek(0)
-                with Path(out).open("wb") as file:
-                    shutil.copyfileobj(made, file)
-        except OSError as error:
-            raise Refused(f"Cannot write {out}: {error.strerror}.") from error
+        write = writers.get(suffix, next(iter(writers.values())))
+        rows = write_file(out, partial(write, Bridge.objects.live()))
         self.say(f"Wrote {rows:,} {'inspections' if name == 'inspections' else 'rows'} to {out}.")
