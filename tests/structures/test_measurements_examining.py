@@ -73,6 +73,13 @@ def test_a_long_record_gives_repeated_modes_silently(capfd):
     assert capfd.readouterr() == ("", "")
 
 
+def test_the_window_may_be_chosen():
+    first = replace(RECORD, values=RECORD.values[:6750])
+    assert len(identify_modes(first, BEAM, ExamineOptions(modes=1, window_s=15))) == 3
+    with pytest.raises(Refused, match="at least 11 s"):
+        identify_modes(first, BEAM, ExamineOptions(modes=1, window_s=1))
+
+
 def test_a_short_record_of_a_grillage_gives_one_measurement():
     (found,) = identify_modes(ambient(GRILLAGE, 60, 100), GRILLAGE, ExamineOptions(modes=3))
     frequencies, shapes = model_modes(GRILLAGE, 3, found.positions, found.girders)

@@ -29,10 +29,10 @@ class Change(NamedTuple):
     def clear(self) -> bool:
         return bool(abs(self.value) > self.margin)
 
-    def cells(self, scale: float = 1) -> list[str]:
+    def cells(self, digits: int = 4) -> list[str]:
         """The change, its standard error, and whether it lies outside the margin."""
         verdict = "–" if np.isnan(self.margin) else "yes" if self.clear else "no"
-        return [signed(self.value * scale), figure(self.error * scale, 2), verdict]
+        return [signed(self.value, digits), figure(self.error, 2), verdict]
 
 
 CHANGE_HEADINGS = ["Standard error", "Beyond scatter"]

@@ -123,7 +123,8 @@ def load(raw: bytes, progress: Progress) -> Grid:
     ]
     textual = [name for name in titles if roles[name] not in {"", "aside", *NUMERIC}]
 
-    labels, values, mark = [], [], ""
+    labels: list[pd.DataFrame] = []
+    values, mark = [], ""
     for cells in _parts(lines, table):
         progress(sum(map(len, labels)) / len(lines), "Reading the file")
         cells = cells[cells.index != units_line]

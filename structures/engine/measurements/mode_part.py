@@ -101,7 +101,7 @@ def _against_reference(
 ) -> None:
     before, earlier = averaged(reference)
     points = [each.girders * 10**12 + np.rint(each.positions * 1000).astype(int) for each in (modes, earlier)]
-    _, own, its = np.intersect1d(*points, return_indices=True)  # type: ignore[call-overload]
+    _, own, its = np.intersect1d(*points, return_indices=True)
     if len(own) < 2:
         part.warnings.append(
             "The reference was measured at other points, so its modes cannot be paired with these."
@@ -114,7 +114,7 @@ def _against_reference(
     for one, other, agreement in paired:
         part.result["modes"][one] |= frequency_result(now[one], before[other]) | {"reference_mac": agreement}
         moved = percent_change(now[one], before[other])
-        rows.append([str(one + 1), figure(before[other].value, 5), *moved.cells(), f"{agreement:.4f}"])
+        rows.append([str(one + 1), figure(before[other].value, 5), *moved.cells(2), f"{agreement:.4f}"])
         scale = _scale(earlier.shapes[other, its], modes.shapes[one, own])
         curves[one].append(_curve("Reference", earlier, scale * earlier.shapes[other], "dashed", "second"))
     sum_up(part, [(now[each.one], before[each.other]) for each in paired], "mode")

@@ -62,7 +62,7 @@ def peak_part(
         )
         if reference:
             rows[-1] += (
-                [figure(partner.value), *percent_change(peak.centre, partner).cells()]
+                [figure(partner.value), *percent_change(peak.centre, partner).cells(2)]
                 if partner
                 else ["–"] * 4
             )

@@ -141,6 +141,7 @@ def _mode_rows(grid: Grid) -> pd.DataFrame:
         rows["girder"] = stated.astype(int)
     unit = key(grid.titles[position]).removeprefix("position").rpartition("_")[2]
     rows["position"] = (grid.numbers[position] * METRES.get(unit, 1)).round(9)
+    grid.forbid(rows["position"].abs() > 1e6, position, "the position is more than 1,000 km from the origin.")
     rows["amplitude"], stated = grid.numbers[amplitude], grid.numbers[frequency]
     rows["frequency"] = stated.groupby([rows["measurement"], rows["mode"]]).transform("first")
     grid.forbid(

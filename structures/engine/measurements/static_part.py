@@ -22,7 +22,7 @@ from structures.engine.measurements.reading import describe
 from structures.engine.measurements.records import Readings
 from structures.engine.sheet import Figure, Plot, Series, Style, Table, figure
 
-MAX_MEANS = 20_000
+MAX_MEANS = 5000
 ROWS_SHOWN, SENSORS_DRAWN, POINTS_DRAWN = 300, 24, 1000
 DEGREES = 1
 FOLLOWS = 0.8
@@ -112,7 +112,7 @@ def static_part(readings: Readings, reference: Readings | None, progress: Progre
 
 
 def _test(name: str) -> str:
-    return f"test {name}" if name else "the unnamed test"
+    return name if name[:1].isdigit() and "-" in name else f"test {name or 'with no name'}"
 
 
 def _folded(cases: list[str]) -> np.ndarray:
@@ -254,11 +254,8 @@ def _plots(readings: Readings, tests: pd.Series, means: dict[tuple[str, str], Es
             read = read[thinned(y[read], POINTS_DRAWN // len(shown))]
             breaks = np.flatnonzero(np.diff(test_codes[read])) + 1
             style: Style = "line" if len(read) > 20 * (len(breaks) + 1) else "points"
-            series.append(
-                Series(
-                    case, *(rounded(np.insert(each[read], breaks, np.nan)) for each in (x, y)), style, tone
-                )
-            )
+            times, values = (rounded(np.insert(each[read], breaks, np.nan)) for each in (x, y))
+            series.append(Series(case, times, values, style, tone))
             if before := means.get((case.casefold(), sensor)):
                 series.append(
                     Series(
