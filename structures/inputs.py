@@ -8,6 +8,7 @@ from django.core.files.storage import default_storage
 from assets.models import Bridge, Merge
 from core.errors import Refused
 from core.jobs import Context
+from core.progress import stage
 from core.tables.reading import Layout, read_tables
 from core.tables.values import FLAGS
 from structures import modelling
@@ -59,7 +60,10 @@ class Inputs:
             with default_storage.open(entry["path"]) as file:
                 raw = file.read()
             try:
-                self._read[entry["path"]] = reading.read(raw, entry["kind"]), _says_simulated(raw)
+                self._read[entry["path"]] = (
+                    reading.read(raw, entry["kind"], stage(self.progress, 0, 0.05)),
+                    _says_simulated(raw),
+                )
             except Refused as refusal:
                 raise Refused(f"{entry['name']}: {refusal}") from None
         measured, simulated = self._read[entry["path"]]

@@ -47,6 +47,8 @@ def _text(cell: object) -> str:
     if isinstance(cell, float):
         text = f"{cell:.15g}"
         return text + "0" if re.search(r"\.\d{3}$", text) else text  # 1.234 could be read as a thousand.
+    if isinstance(cell, datetime.datetime) and cell.time() != datetime.time():
+        return cell.isoformat(" ")
     if isinstance(cell, datetime.date):
         return cell.strftime("%Y-%m-%d")
     return str(cell)

@@ -6,6 +6,7 @@ from io import BytesIO
 import numpy as np
 import pandas as pd
 
+from core.errors import Refused
 from core.progress import stage
 from structures.engine.girders.model import Model
 from structures.engine.measurements import reading
@@ -35,16 +36,26 @@ def _readings(model: Model, measured: list[Measured]) -> np.ndarray | None:
 
 
 def examine(given: Inputs) -> Outcome:
-    """A new file that is no reference is compared with its bridge's latest reference of the same kind."""
+    """A new file is compared with its bridge's latest reference of its kind, and kept even if that fails."""
     from structures.engine.measurements import examining
 
     (measured,), (entry,) = given.measured("measurement"), given.files["measurement"]
-    if entry.get("intact") is False and not given.files["reference"]:
+    new = "intact" in entry and given.bridge and not given.files["reference"]
+    if new and not entry["intact"]:
         alike = {"kind": reading.kind_of(measured), "simulated": entry["simulated"]}
         references = Measurement.objects.filter(bridge=given.bridge, intact=True, **alike)
         given.files["reference"] = [entry_of(each) for each in references[:1]]
     reference = next(iter(given.measured("reference")), None)
-    outcome = examining.examine(measured, reference, given.model, given.options, given.progress)
+    try:
+        outcome = examining.examine(measured, reference, given.model, given.options, given.progress)
+    except Refused as refusal:
+        if not new or not (reference or given.model):
+            raise
+        given.files["reference"] = []
+        outcome = examining.examine(measured, None, None, given.options, given.progress)
+        outcome.sheet.warnings.insert(
+            0, f"It cannot be compared with the reference or the structure. {refusal}"
+        )
     if outcome.stored and entry["simulated"]:
         modes = pd.read_csv(BytesIO(outcome.stored), dtype=str).assign(simulated="yes")
         return replace(outcome, stored=modes.to_csv(index=False).encode())

@@ -111,6 +111,15 @@ def test_the_quick_way_for_large_files_gives_the_same_table(rows):
     assert quick.broken == careful.broken
 
 
+def test_a_workbook_keeps_the_time_of_day():
+    times, file = pd.to_datetime(["2021-03-05 00:00:00", "2021-03-05 09:30:15"]), io.BytesIO()
+    write_excel([pd.DataFrame({"id": ["a", "b"], "note": times})], file)
+    assert list(read_tables(file.getvalue(), LAYOUTS)[0].cells["note"]) == [
+        "2021-03-05",
+        "2021-03-05 09:30:15",
+    ]
+
+
 def test_a_refusal_leaves_the_file_that_was_there(tmp_path, monkeypatch):
     monkeypatch.setattr("core.tables.writing.EXCEL_ROWS", 1)
     (path := tmp_path / "kept.xlsx").write_text("Last year's")

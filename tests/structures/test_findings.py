@@ -104,6 +104,12 @@ def test_a_bad_file_fails_its_job_and_leaves_nothing(bridge, staff):
     assert not Calculation.objects.exists()
 
 
+def test_a_file_of_other_sensors_is_kept_uncompared(bridge, staff):
+    uploaded(bridge, "load_case,D1 (mm)\na,1\nb,2\n", staff.user, intact=True)
+    assert uploaded(bridge, "load_case,D9 (mm)\na,1\nb,2\n", staff.user).kind == "readings"
+    assert "cannot be compared" in Calculation.objects.first().sheet["warnings"][0]
+
+
 def test_an_edit_leaves_calculations_alone_and_overwrites_nobody(bridge, staff):
     found = monitored(bridge, "Beam", staff.user)
     address = reverse("edit-structure", args=[found["structure"].pk])
