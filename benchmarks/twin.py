@@ -120,7 +120,7 @@ def heading() -> None:
 def published() -> None:
     heading()
     result = scored("published, load known", PUBLISHED | {"allow_for": "nothing"}).result
-    scored("field, 1% noise", FIELD | {"copies": 100})
+    scored("published, load and temperature unknown", PUBLISHED)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     print(
         f"{result['components']} components, {result['rows']:,} rows of {result['readings']}, {peak:.2f} GB"

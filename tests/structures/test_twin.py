@@ -196,6 +196,9 @@ def test_components_that_read_alike_are_named_and_an_intact_beam_stays_intact():
     outcome = updated(twin, beam.readings())
     assert not any(losses(outcome))
     assert not outcome.alarm
+    damaged = updated(twin, beam.readings(np.where(components.split(beam, 8) == 6, 0.8, 1)))
+    assert losses(damaged)[0] == 0.2
+    assert "cannot tell a loss in component 7 from one in" in damaged.alarm
 
 
 def test_a_strain_gauge_of_a_determinate_beam_sees_only_its_own_component():

@@ -79,7 +79,7 @@ def build(
     chosen = [each.chosen.tree for each in trained]
     twin = Twin(model, owners, factors, varied, levels, sensors, linear, chosen, better, baseline is not None)
     smallest = visibility.smallest_losses(signs)
-    entries = [
+    entries: list[dict[str, Any]] = [
         {
             "component": component + 1,
             "place": components.place(model, owners, component),

@@ -9,7 +9,7 @@ from structures.engine.twin import components, exact, sensing, training, trees
 from structures.engine.twin.options import Options
 from structures.engine.twin.storage import Twin
 from structures.engine.twin.training import Candidate, Trained
-from structures.engine.twin.wording import CLASSIFIERS, NO_BASELINE, listed, named, percent
+from structures.engine.twin.wording import CLASSIFIERS, NO_BASELINE, listed, look_alikes, named, percent
 
 SCORES = {
     "tree": "Tuned tree",
@@ -71,12 +71,7 @@ def _warnings(twin: Twin, result: dict[str, Any]) -> list[str]:
     top, varied = twin.levels[-1], result["varied"]
     if unseen := [each["component"] for each in varied if each["smallest_loss"] > top]:
         found.append(f"One test may miss even a loss of {percent(top)} in {named(unseen)}.")
-    found += [
-        f"The sensors cannot tell a loss in component {each['component']} "
-        f"from one in {named(each['alike'], 'or')}."
-        for each in varied
-        if each["alike"]
-    ]
+    found += [look_alikes(each["component"], each["alike"]) for each in varied if each["alike"]]
     if result["rank"] < len(varied):
         found.append(
             f"The sensors resolve only {result['rank']} independent patterns of loss in {len(varied)} varied "

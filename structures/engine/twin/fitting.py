@@ -17,6 +17,8 @@ from structures.engine.twin.visibility import loss_of, softening
 
 MODEL_ERROR = 0.05
 """The standard error of a change that the model predicts, as a share of that change."""
+TANGENT_ERROR = 0.2
+"""The same, for a change that is extrapolated from its slope when intact."""
 STEPS = 10
 SOFTEST = 99.0
 
@@ -85,25 +87,45 @@ class Fitter:
         """(readings,) each one's load against the intact one."""
         return 1 + self.sensing.scaled @ sizes[: self.sensing.scaled.shape[1]]
 
-    def linearised(self, values: np.ndarray, softened: np.ndarray, loads: np.ndarray | float) -> Linearised:
-        expected, slopes = self._tangent(softened) if softened.any() else self._intact
+    def linearised(
+        self,
+        values: np.ndarray,
+        softened: np.ndarray,
+        loads: np.ndarray | float,
+        extra: np.ndarray | None = None,
+    ) -> Linearised:
+        own = softened[: self.count]
+        expected, slopes = self._tangent(own) if own.any() else self._intact
+        doubt = MODEL_ERROR * (expected - self.sensing.intact)
+        if extra is not None:
+            expected, slopes = expected + softened[-1] * extra, np.column_stack([slopes, extra])
+            doubt = np.hypot(doubt, TANGENT_ERROR * softened[-1] * extra)
         loads = np.clip(loads, *LOADS)
         slopes = slopes * np.reshape(loads, (-1, 1))
-        doubt = MODEL_ERROR * loads * (expected - self.sensing.intact)
-        spread = np.hypot(self.sensing.spread * np.maximum(loads, 1), doubt)
+        spread = np.hypot(self.sensing.spread * np.maximum(loads, 1), loads * doubt)
         origin = expected - slopes @ softened
         return Linearised(origin, values - origin, slopes, self.sensing.effects(expected), spread)
 
-    def fit(self, values: np.ndarray, read: np.ndarray, free: list[int] | None = None) -> Fit:
-        """To the readings that `read` marks, with losses only in the `free` ones of the varied components."""
-        free = list(range(self.count)) if free is None else free
-        softened, loads = np.zeros(self.count), np.ones(len(values))
+    def fit(
+        self,
+        values: np.ndarray,
+        read: np.ndarray,
+        free: list[int] | None = None,
+        extra: np.ndarray | None = None,
+    ) -> Fit:
+        """To the readings that `read` marks, with losses only in the `free` ones of the varied components.
+
+        `extra` is the slope of one more loss, which is taken as linear and comes last among the softenings.
+        """
+        count = self.count + (extra is not None)
+        free = list(range(count)) if free is None else free
+        # A slight pull to zero picks the least loss among states that read alike.
+        pull = 0.01 / self.step * np.eye(len(free))
+        softened, loads = np.zeros(count), np.ones(len(values))
         for _ in range(STEPS):
-            near = self.linearised(values, softened, loads)
+            near = self.linearised(values, softened, loads, extra)
             columns, sizes = near.reduced(read, np.column_stack([near.slopes, near.target]))
-            # A slight pull to zero picks the least loss among states that read alike.
-            pull = 0.01 / self.step * np.eye(len(free))
-            before, softened = (softened, loads), np.zeros(self.count)
+            before, softened = (softened, loads), np.zeros(count)
             found = least(np.vstack([columns[:, free], pull]), np.pad(columns[:, -1], (0, len(free))))[0]
             softened[free] = np.minimum(found, SOFTEST)
             weights = np.append(-softened, 1)

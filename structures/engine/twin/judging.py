@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from structures.engine.twin import trees, visibility
-from structures.engine.twin.fitting import MODEL_ERROR, Fit, Fitter, least
+from structures.engine.twin.fitting import Fit, Fitter, least
 from structures.engine.twin.sensing import LOADS
 from structures.engine.twin.storage import Twin
 from structures.engine.twin.visibility import loss_of, softening
@@ -61,7 +61,7 @@ class Judge:
         self.twin, self.chance, self.fitter = twin, chance, Fitter(twin)
         self.gauges, self.cases = np.divmod(twin.sensing.used, len(twin.model.definition.load_cases))
         self.clear = float(special.chdtri(1, min(2 * chance / len(twin.varied), chance)))
-        self.beyond = softening(min(1.5 * twin.levels[-1] - 0.5 * twin.levels[-2], 0.95))
+        self.beyond = float(softening(min(1.5 * twin.levels[-1] - 0.5 * twin.levels[-2], 0.95)))
 
     def verdict(self, readings: np.ndarray) -> Verdict:
         """`readings` is (gauges, load cases)."""
@@ -151,15 +151,21 @@ class Judge:
         )
 
     def _needed(self, slopes: np.ndarray, target: np.ndarray) -> list[int]:
-        """Drops losses in turn, the least missed first, until each that is left is more than noise."""
+        """Drops losses in turn until each that is left is more than noise.
+
+        The first to go is the least missed. Among equals, it is the one that leaves the others smallest.
+        """
         needed, misfit = list(range(slopes.shape[1])), least(slopes, target)[1]
-        while needed:
-            others = [[other for other in needed if other != each] for each in needed]
-            worse, fewer = min((least(slopes[:, each], target)[1], each) for each in others)
-            if worse - misfit > self.clear:
-                break
-            needed, misfit = fewer, worse
-        return needed
+        while True:
+            choices = []
+            for each in needed:
+                fewer = [other for other in needed if other != each]
+                softened, worse = least(slopes[:, fewer], target)
+                if worse - misfit <= self.clear:
+                    choices.append((worse + np.sum((softened / self.beyond) ** 2), worse, fewer))
+            if not choices:
+                return needed
+            _, misfit, needed = min(choices)
 
     def _allowed(
         self, slopes: np.ndarray, target: np.ndarray, free: list[int], index: int, fit: Fit
@@ -174,15 +180,13 @@ class Judge:
 
     def _flagged(self, values: np.ndarray, read: np.ndarray, fit: Fit) -> Verdict:
         faults = self._faults(values, read, fit)
-        suspects, misfit = self._suspects(read, faults[0][1] if faults else fit, fit.freedom)
+        suspects, misfit = self._suspects(values, read, faults[0][1] if faults else fit)
         if not faults:
             unknown = Verdict("unknown damage", "No state of the library fits.", suspects=suspects)
             return self._odd_load(fit, read) or unknown
         gauge, without = faults[0]
         rivals = [each for each, other in faults if other.misfit < without.misfit + BETTER]
-        # Leaving a sensor out spares its readings, which would add about one each to the misfit.
-        spared = fit.freedom - without.freedom - 1
-        if rivals[1:] or (suspects and misfit < without.misfit + spared - BETTER):
+        if rivals[1:] or (suspects and misfit < without.misfit - BETTER):
             return Verdict(
                 "unknown damage",
                 "No state of the library fits.",
@@ -241,24 +245,19 @@ class Judge:
         slopes = twin.sensing.flat(np.concatenate([whole[others], single[:elements]])) * twin.sensing.gains
         return slopes.T, np.concatenate([others, owners[:elements]]) + 1
 
-    def _suspects(self, read: np.ndarray, fit: Fit, freedom: int) -> tuple[list[int], float]:
+    def _suspects(self, values: np.ndarray, read: np.ndarray, fit: Fit) -> tuple[list[int], float]:
         """The components in which a loss outside the library would explain the readings; and its misfit."""
-        extra, numbers = self._outside
-        extra = extra * np.clip(self.fitter.loads(fit.sizes), *LOADS)[:, None]
+        outside, numbers = self._outside
         slopes, target = fit.near.system(read)
-        fits = [least(np.column_stack([slopes, each]), target) for each in fit.near.reduced(read, extra)[0].T]
+        columns = fit.near.reduced(read, outside * np.clip(self.fitter.loads(fit.sizes), *LOADS)[:, None])[0]
+        order = np.argsort([least(np.column_stack([slopes, each]), target)[1] for each in columns.T])
         misfits: dict[int, float] = {}
-        for each in np.argsort([misfit for _, misfit in fits]):
-            number, softened = int(numbers[each]), fits[each][0][-1]
-            if number not in misfits and len(misfits) < 2 * RIVALS and 0 < softened <= softening(0.95):
-                near = replace(
-                    fit.near,
-                    slopes=np.column_stack([fit.near.slopes, extra[:, each]]),
-                    spread=np.hypot(fit.near.spread, MODEL_ERROR * softened * extra[:, each]),
-                )
-                misfits[number] = least(*near.system(read))[1]
+        for each in order[np.sort(np.unique(numbers[order], return_index=True)[1])][: 2 * RIVALS]:
+            trial = self.fitter.fit(values, read, extra=outside[:, each])
+            if 0 < trial.softened[-1] <= softening(0.95):
+                misfits[int(numbers[each])] = trial.misfit
         best = min(misfits.values(), default=np.inf)
-        limit = min(best + self.clear, self._limit(freedom))
+        limit = min(best + self.clear, self._limit(fit.freedom))
         return sorted((each for each in misfits if misfits[each] <= limit), key=misfits.__getitem__), best
 
 

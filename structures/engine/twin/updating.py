@@ -9,11 +9,12 @@ import pandas as pd
 from core.errors import Refused
 from core.progress import Progress, silent
 from structures.engine.sheet import Outcome
-from structures.engine.twin import components, sensing, storage
+from structures.engine.twin import components, sensing, storage, visibility
 from structures.engine.twin.course import Course, Set
 from structures.engine.twin.judging import Judge
 from structures.engine.twin.responses import responses
 from structures.engine.twin.updating_sheet import explained, losses_in_words, updating_sheet
+from structures.engine.twin.wording import look_alikes
 
 MAX_SETS = 2000
 FALSE_ALARMS = 1e-3
@@ -49,18 +50,36 @@ def update(
         worse, unknown = worse | losses, sets[-1] if new else unknown
 
     alarms = [f"The twin finds new or worse damage: {losses_in_words(twin, worse)}."] if worse else []
+    alike = _alike(twin, course.state)
+    alarms += [look_alikes(twin.varied[each] + 1, alike[each]) for each in worse if alike[each]]
     alarms += [explained(twin, unknown)] if unknown else []
     result = {
         "status": sets[-1]["status"],
         "classifier": twin.better,
         "state": [
-            {"component": each + 1, "place": components.place(twin.model, twin.owners, each), "loss": loss}
-            for each, loss in zip(twin.varied, course.state, strict=True)
+            {
+                "component": each + 1,
+                "place": components.place(twin.model, twin.owners, each),
+                "loss": loss,
+                "alike": others,
+            }
+            for each, loss, others in zip(twin.varied, course.state, alike, strict=True)
         ],
         "sets": sets,
         "responses": responses(twin, course.state),
     }
     return Outcome(result, updating_sheet(twin, result, past), " ".join(alarms))
+
+
+def _alike(twin: storage.Twin, state: list[float | None]) -> list[list[int]]:
+    """For each loss, the numbers of the other components in which a loss would read the same."""
+    signs = visibility.signatures(
+        twin.sensing, visibility.sensitivities(twin.model, twin.owners, twin.factors)
+    )
+    return [
+        [other + 1 for other in visibility.alike(signs, each, loss or 0)]
+        for each, loss in zip(twin.varied, state, strict=True)
+    ]
 
 
 def simulate(stored: bytes, losses: dict[int, float], seed: int = 0) -> pd.DataFrame:

@@ -10,7 +10,15 @@ from structures.engine.twin import components
 from structures.engine.twin.course import Set
 from structures.engine.twin.fitting import MODEL_ERROR
 from structures.engine.twin.storage import Twin
-from structures.engine.twin.wording import CLASSIFIERS, NO_BASELINE, TONES, listed, named, percent
+from structures.engine.twin.wording import (
+    CLASSIFIERS,
+    NO_BASELINE,
+    TONES,
+    listed,
+    look_alikes,
+    named,
+    percent,
+)
 
 SETS_DRAWN = 300
 SETS_LISTED = 50
@@ -59,8 +67,10 @@ def updating_sheet(twin: Twin, result: dict[str, Any], past: list[Set]) -> Sheet
         headline = f"The twin shows {losses_in_words(twin, lost)}."
     elif any(latest["fitted"]):
         headline = f"The twin shows a slight loss, below its first level of {percent(twin.levels[1])}."
+    elif seen := [each + 1 for each, loss in zip(twin.varied, latest["losses"], strict=True) if loss == 0]:
+        headline = f"No loss is detectable in {named(seen)}."
     else:
-        headline = f"No loss is detectable in {named([each + 1 for each in twin.varied])}."
+        headline = "These readings cannot see any of the varied components."
     flagged = sum(each["status"] != "classified" for each in sets)
     figures = [
         Figure("Latest readings", latest["status"].capitalize(), latest["label"]),
@@ -77,7 +87,8 @@ def updating_sheet(twin: Twin, result: dict[str, Any], past: list[Set]) -> Sheet
     if basis:
         blocks += [_state(twin, result, basis), _course(twin, every)]
     blocks += [_misfits(every), *(_responses(result["responses"]) if basis else []), _sets(twin, sets)]
-    return Sheet(headline, figures, _warnings(twin, sets, basis), blocks, _method(twin))
+    alike = [look_alikes(each["component"], each["alike"]) for each in result["state"] if each["alike"]]
+    return Sheet(headline, figures, _warnings(twin, sets, basis) + alike, blocks, _method(twin))
 
 
 def _warnings(twin: Twin, sets: list[Set], basis: Set | None) -> list[str]:

@@ -25,3 +25,7 @@ def listed(items: Sequence[object], joint: str = "and", most: int = 6) -> str:
 def named(numbers: Sequence[int], joint: str = "and") -> str:
     """'components 3 and 7', or 'component 3 or 7'."""
     return f"component{'s' if numbers[1:] and joint == 'and' else ''} {listed(numbers, joint)}"
+
+
+def look_alikes(number: int, others: Sequence[int]) -> str:
+    return f"The sensors cannot tell a loss in component {number} from one in {named(others, 'or')}."
