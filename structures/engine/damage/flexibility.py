@@ -9,8 +9,8 @@ from structures.engine.damage.updating import Comparison
 class Flexibility:
     """On a grid of the measured points and the rigid supports of their girders.
 
-    Measured shapes have any scale. Each is given the mean square along the girders that the calibrated model's
-    mode has when φᵀMφ = 1, which assumes the same mass for both surveys.
+    Measured shapes have any scale. Each is given the mean square along the girders that the calibrated
+    model's mode has when φᵀMφ = 1, which assumes the same mass for both surveys.
 
     positions, girders: (grid,).
     inner:              the indexes of the points with a neighbour on each side, where curvature is known.

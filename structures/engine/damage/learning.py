@@ -1,8 +1,8 @@
 """The flexibility curvature locates damage, and a network trained on simulations gives its size.
 
-Each member has a signature: the change of the curvature when it alone is damaged. The places are the few whose
-signatures make up the measured change, and a place's reading is how much of its signature is there. One
-network serves all members, so it also sizes damage at places that its training did not hold.
+Each member has a signature: the change of the curvature when it alone is damaged. The places are the few
+whose signatures make up the measured change, and a place's reading is how much of its signature is there.
+One network serves all members, so it also sizes damage at places that its training did not hold.
 """
 
 from dataclasses import dataclass, replace
@@ -85,25 +85,28 @@ class Simulator:
         readings = self._white(self._disturbed(sound, *self._draws(500))) @ self._local
         self._errors = np.minimum(readings.std(axis=0) / ((self._local**2).sum(axis=0) + 1e-30), 0.5)
 
-    def locate(self, current: Survey) -> Selection:
+    def locate(self, intact: Survey, current: Survey, progress: Progress = silent) -> Selection:
         before, after = (
-            self.flexibility.indicator(each.frequencies, each.shapes)
-            for each in (self.comparison.intact, current)
+            self.flexibility.indicator(each.frequencies, each.shapes) for each in (intact, current)
         )
         target = (after - before) @ self._whitening
-        floor = max(1, CURVING * float(np.linalg.norm(self._without_uniform(target))))
-        # The residual gives the noise, unless it is far below what was simulated.
+        floor = max(0.3, CURVING * float(np.linalg.norm(self._without_uniform(target))))
         problem = Problem(
-            self.signatures, self.uniform, target, len(target), 0, floor - 0.7, 0, np.ones(1), np.zeros(1)
+            self.signatures, self.uniform, target, len(target), 0, floor, 0, np.ones(1), np.zeros(1)
         )
-        return Selection(problem, Places.of(self.comparison.matcher.model))
+        return Selection(
+            problem, Places.of(self.comparison.matcher.model), lambda: progress(0, "Locating the damage")
+        )
 
     def inputs(self, readings: np.ndarray, members: np.ndarray) -> np.ndarray:
-        """(members, 4): a member's reading, its own part in the fall of the frequencies, the part of all the
-        damage, and its noise."""
+        """(members, 4): a member's reading, its part in the fall of the frequencies, the sum of all those
+        parts, and the standard error of its reading.
+        """
         readings = np.clip(readings, -0.2, 3)
         drops = 5 * readings * self._drops[members]
-        return np.column_stack([readings / (1 + readings), drops, np.full(len(members), drops.sum()), self._errors[members]])
+        return np.column_stack(
+            [readings / (1 + readings), drops, np.full(len(members), drops.sum()), self._errors[members]]
+        )
 
     def examples(
         self,
@@ -130,7 +133,11 @@ class Simulator:
             factors = np.full(self.members, random.uniform(0.95, 1.05))
             factors[places] *= 1 - sizes
             modes = self._modes(factors)
-            copies = self._disturbed(modes, *self._draws(COPIES)) if noisy else self.flexibility.indicator(*modes)[None]
+            copies = (
+                self._disturbed(modes, *self._draws(COPIES))
+                if noisy
+                else self.flexibility.indicator(*modes)[None]
+            )
             for readings in np.linalg.lstsq(self._local[:, places], self._white(copies).T)[0].T:
                 inputs.append(self.inputs(readings, places))
                 targets.append(sizes)
@@ -176,9 +183,9 @@ def learned(
     network = trained(
         lessons.inputs, lessons.losses, lessons.tolerances, swarm, options.seed, stage(progress, 0.5, 0.9)
     )
-    checks = simulator.examples(CHECK_STATES, noisy=False, progress=stage(progress, 0.9, 1))
+    checks = simulator.examples(CHECK_STATES, noisy=False, progress=stage(progress, 0.9, 0.95))
     errors = abs(network(checks.inputs) - checks.losses)
-    selection = simulator.locate(comparison.current)
+    selection = simulator.locate(comparison.intact, comparison.current, stage(progress, 0.95, 1))
     growth = simulator.sized(selection, network)
 
     loss, moved = growth / (1 + growth), growth - selection.growth
@@ -201,8 +208,8 @@ def learned(
         fitted.excess,
         warnings=(beyond,) if loss.max() > MOST_LOSS else (),
         checks=(
-            f"The network was trained on {STATES} simulated states of this structure, with this noise and losses "
-            f"up to {MOST_LOSS:.0%}. On {CHECK_STATES} others, free of noise, 95% of its errors were under "
-            f"{100 * np.quantile(errors, 0.95):.2g} percentage points.",
+            f"The network was trained on {STATES} simulated states of this structure, with this noise and "
+            f"losses up to {MOST_LOSS:.0%}. On {CHECK_STATES} others, free of noise, 95% of its errors were "
+            f"under {100 * np.quantile(errors, 0.95):.2g} percentage points.",
         ),
     )

@@ -91,27 +91,27 @@ def _warnings(comparison: Comparison, estimate: Estimate) -> list[str]:
     found = [*estimate.warnings]
     if (estimate.loss < 0).any():
         found.append(
-            f"Stiffness has risen by {_named(model, -estimate.loss)}. Unless that is a repair, check that the "
-            "intact and current surveys are not the wrong way round."
+            f"Stiffness has risen by {_named(model, -estimate.loss)}. Unless that is a repair, check that "
+            "the intact and current surveys are not the wrong way round."
         )
     if (estimate.chance[estimate.loss > 0] < 0.8).any():
         found.append("The place of the damage is uncertain. The table gives each element's chance.")
     if abs(estimate.uniform) > TEMPERATURE:
         found.append(
-            f"Stiffness changed by {estimate.uniform:+.0%} throughout, which is much for temperature. A change "
-            "of mass, or damage that is spread evenly, would look the same."
+            f"Stiffness changed by {estimate.uniform:+.0%} throughout, which is much for temperature. A "
+            "change of mass, or damage that is spread evenly, would look the same."
         )
     if estimate.excess > 2:
         found.append(
-            f"The fit leaves {estimate.excess:.2g} times the noise expected from {estimate.noise_source}, and "
-            "the intervals allow for that. A sensor, a support or the mass may have changed."
+            f"The fit leaves {estimate.excess:.2g} times the noise expected from {estimate.noise_source}, "
+            "and the intervals allow for that. A sensor, a support or the mass may have changed."
         )
     local = calibration.factors[: model.elements] / calibration.overall
     if abs(np.log(local)).max() > np.log(1.5) or comparison.baseline.macs.min() < 0.95:
         found.append(
             f"The model fits the intact survey poorly: it needed local factors from {local.min():.2f} to "
-            f"{local.max():.2f}, and its lowest MAC is {comparison.baseline.macs.min():.2f}. Check its sections "
-            "and supports before relying on places and sizes."
+            f"{local.max():.2f}, and its lowest MAC is {comparison.baseline.macs.min():.2f}. Check its "
+            "sections and supports before relying on places and sizes."
         )
     return found + comparison.left_out
 
@@ -231,14 +231,15 @@ def _method(comparison: Comparison, estimate: Estimate, options: Options) -> lis
     how = (
         "The change in frequencies and shapes is fitted by weighted least squares, with the exact model."
         if options.method == "least-squares"
-        else "The curvature of the change of flexibility is matched to each element's simulated signature, and a "
-        "network with one hidden layer turns the match into a loss."
+        else "The curvature of the change of flexibility is matched to each element's signature, and "
+        "a network with one hidden layer turns the match into a loss."
     )
     return [
         f"{METHODS[options.method]}, on {len(intact.frequencies)} modes at {len(intact.points.keys)} points. "
         f"Measurements averaged: {intact.counts.max()} intact and {comparison.current.counts.max()} current.",
-        f"The model was first calibrated to the intact survey: an overall factor of {calibration.overall:.3f}, "
-        f"and local ones from {local.min():.2f} to {local.max():.2f}. Losses are shares of that stiffness.",
+        f"The model was first calibrated to the intact survey: an overall factor of "
+        f"{calibration.overall:.3f}, and local ones from {local.min():.2f} to {local.max():.2f}. "
+        "Losses are shares of that stiffness.",
         f"{how} A place is reported only if it explains more than noise and a uniform change would.",
         f"The noise is that of one measurement, from {estimate.noise_source}, and is taken to be independent "
         "from point to point. The smallest detectable loss is one that is found about nine times in ten when "

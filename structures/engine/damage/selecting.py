@@ -5,6 +5,7 @@ linear. A place is a run of neighbouring elements with one q. Sets of places are
 the likelihood, integrated over the sizes, a uniform change of stiffness and the level of the noise.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from math import lgamma
@@ -19,7 +20,7 @@ ODDS_OF_A_PLACE = 0.4
 ODDS_OF_A_GAIN = 0.02
 """Of a place growing stiffer, against its growing softer."""
 MIXED = 4
-"""Gains beside losses must cut the squared misfit so many times, since such pairs can mimic any model error."""
+"""Gains beside losses must cut the squared misfit so many times: such pairs can mimic any model error."""
 LEAST_LOSS = 0.005
 MAX_PLACES = 20
 SHORTLIST = 48
@@ -39,20 +40,28 @@ class Places:
     log_odds: np.ndarray
 
     @classmethod
-    def of(cls, model: Model) -> "Places":
-        """A run's odds fall with the square of its length. Long runs start at fewer elements."""
+    def of(cls, model: Model, growth: np.ndarray | None = None) -> "Places":
+        """A run's odds fall with the square of its length.
+
+        Long runs come in few lengths and start at few elements, except about the stretches that `growth` has.
+        """
         along, members = len(model.stations) - 1, len(model.nodes)
-        starts, lengths = [np.arange(members)], [np.ones(members, int)]
-        odds = [np.where(starts[0] < model.elements, 1, 0.2)]
-        for length in sorted({round(1.4**power) for power in range(2, 24)}):
-            if length <= along // 2:
+        odds = {(each, each + 1): 1 if each < model.elements else 0.2 for each in range(members)}
+        for first in range(0, model.elements, along):
+            last = first + along
+            for length in sorted({round(1.4**power) for power in range(2, 24)}):
                 stride = max(1, length // 4)
-                first = np.union1d(np.arange(0, along - length, stride), [along - length])
-                starts.append((np.arange(0, model.elements, along)[:, None] + first).ravel())
-                lengths.append(np.full(len(starts[-1]), length))
-                odds.append(np.full(len(starts[-1]), 0.5 * stride / length**2))
-        start, weights = np.concatenate(starts), np.concatenate(odds)
-        return cls(start, start + np.concatenate(lengths), np.log(ODDS_OF_A_PLACE * weights / weights.sum()))
+                for start in [*range(first, last - length, stride), last - length] * (2 * length <= along):
+                    odds[start, start + length] = 0.5 * stride / length**2
+            damaged = np.zeros(along) if growth is None else growth[first:last] > 0
+            for start, end in first + np.flatnonzero(np.diff(np.pad(damaged, 1))).reshape(-1, 2):
+                reach = min((end - start) // 4, 20)
+                for left in range(max(first, start - reach), start + reach + 1):
+                    for right in range(end - reach, min(last, end + reach) + 1):
+                        if right - left < along:
+                            odds.setdefault((left, right), 0.5 / (right - left) ** 2)
+        (starts, ends), weights = np.transpose(list(odds)), np.array(list(odds.values()))
+        return cls(starts, ends, np.log(ODDS_OF_A_PLACE * weights / weights.sum()))
 
 
 @dataclass(frozen=True)
@@ -107,8 +116,9 @@ class Selection:
     scale:  the noise found, in units of the expected; `ratio` is the further factor on the loose rows.
     """
 
-    def __init__(self, problem: Problem, places: Places) -> None:
-        self.problem, self.places = problem, places
+    def __init__(self, problem: Problem, places: Places, pulse: Callable[[], None]) -> None:
+        """`pulse` is called often during the search, and may raise to cancel it."""
+        self.problem, self.places, self._pulse = problem, places, pulse
         self.members = problem.matrix.shape[1]
         self._most = min(MAX_PLACES, (problem.freedom - 1) // 2, self.members - 1)
         # The uniform change is one more place, the last. A place's column is a difference of running sums.
@@ -243,6 +253,7 @@ class Selection:
 
     def _extend(self, base: Chosen) -> tuple[dict[Chosen, float], float]:
         """The scores of the best sets with one more place, and the logarithm of their summed evidence."""
+        self._pulse()
         fit = self.fit(base)
         yields, added, information = self._additions(base)
         squares = np.maximum(fit.squares[:, None] - added**2 * information, 0)

@@ -5,6 +5,7 @@ and of the sensors that stay the same cancel.
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -22,7 +23,9 @@ from structures.engine.measurements.records import Modes
 MAX_STEPS = 15
 LEAST_FREEDOM = 4
 LAG = 0.2
+"""The share of the intact misfit, times a uniform change, that may turn up in any pattern."""
 GROWTH = (-0.8, 99)
+"""The bounds of q = d / (1 − d)."""
 
 
 @dataclass(frozen=True)
@@ -97,54 +100,28 @@ def compared(
 
 def updated(comparison: Comparison, options: Options, progress: Progress = silent) -> Estimate:
     """Gauss-Newton steps, each of which chooses the places afresh."""
-    matcher, baseline, peaks = comparison.matcher, comparison.baseline, comparison.intact.peaks
-    expected, places = Expectation(comparison.intact, comparison.current, options), Places.of(matcher.model)
+    matcher, baseline, calibration = comparison.matcher, comparison.baseline, comparison.calibration
+    expected = Expectation(comparison.intact, comparison.current, options)
     modes, members = baseline.by_frequency.shape
+    bias = matcher.misfit(comparison.intact, np.full(members, calibration.overall), baseline)
     growth, left = np.zeros(members), np.full(modes, 0.01)
     shift = 2 * float(np.median(np.log(comparison.current.frequencies / comparison.intact.frequencies)))
-    bias = matcher.misfit(comparison.intact, np.full(members, comparison.calibration.overall), baseline)
-    # An imperfect model has the change a little wrong too, in proportion to its size.
-    inexact = comparison.calibration.errors.mean() / 2 + np.linalg.norm(baseline.shape, axis=1).max()
     for step in range(MAX_STEPS):
-        progress(step / MAX_STEPS, "Fitting the change")
-        factors = comparison.calibration.factors * np.exp(shift) / (1 + growth)
+        pulse = partial(progress, 1 - 0.7**step, "Fitting the change")
+        pulse()
+        factors = calibration.factors * np.exp(shift) / (1 + growth)
         misfit, noise = matcher.misfit(comparison.current, factors, baseline), expected.given(left)
-        changes = zip(misfit.shape - baseline.shape, misfit.bases, strict=True)
-        shape = np.array([change - basis @ (basis.T @ change) for change, basis in changes])
-        # What the model lacks, such as soft bearings, need not follow a uniform change as the members do.
-        errors = np.append(
-            np.hypot(noise.frequency * expected.averaging, shift * (bias.frequency - bias.frequency.mean()) / 2),
-            (noise.shape * expected.averaging * peaks).repeat(shape.shape[1]),
-        )
-        lagging = shift * bias.shape / errors[modes:].reshape(shape.shape)
-        residual = np.append(misfit.frequency - baseline.frequency, shape) / errors
-        by_factor = np.vstack([misfit.by_frequency, *misfit.by_shape]) / errors[:, None]
-        residual, by_factor = (_discounted(each, lagging) for each in (residual, by_factor))
-        matrix = -by_factor / (1 + growth)
-        wrong = inexact * np.linalg.norm(matrix[modes:] @ growth) + LAG * shift * np.linalg.norm(baseline.shape.ravel() / errors[modes:]) * np.sign(shift)
-        problem = Problem(
-            matrix=matrix,
-            uniform=by_factor.sum(axis=1),
-            target=residual + matrix @ growth,
-            freedom=modes + int(misfit.freedom.sum()),
-            trust=expected.trust,
-            floor=max(FLOOR / noise.shape.mean(), wrong),
-            loose=modes,
-            ratios=expected.ratios,
-            log_chances=expected.log_chances,
-        )
-        selection = Selection(problem, places)
+        problem, errors = _linearised(comparison, misfit, bias, expected, noise, growth, shift)
+        selection = Selection(problem, Places.of(matcher.model, growth), pulse)
         moved = np.clip(selection.growth, *GROWTH) - growth
-        explained = matrix @ moved + problem.uniform * selection.shift
-        over = residual - explained
-        left = np.sqrt(
-            pooled((over[modes:].reshape(modes, -1) ** 2).sum(axis=1) * noise.shape**2, misfit.freedom)
-        )
         growth, shift = growth + moved, shift + float(np.clip(selection.shift, -1, 1))
-        small = (
-            abs(moved / (1 + growth)).max() < 1e-4 or np.linalg.norm(explained[modes:]) < selection.scale / 2
-        )
-        if small and abs(selection.shift) < 0.01 and (step or expected.trust):
+        over = problem.target - problem.matrix @ growth - problem.uniform * selection.shift
+        squares = (over[modes:].reshape(modes, -1) ** 2).sum(axis=1) * noise.shape**2
+        left = np.sqrt(pooled(squares, misfit.freedom))
+        unseen = np.linalg.norm(problem.matrix[modes:] @ moved) < selection.scale / 2
+        still = (unseen or abs(moved / (1 + growth)).max() < 1e-4) and abs(selection.shift) < 0.01
+        # With no noise known beforehand, the first step only finds how to weigh the modes.
+        if still and (step or expected.trust):
             break
 
     found = Noise(noise.shape * selection.scale, noise.frequency * selection.scale * selection.ratio)
@@ -158,8 +135,53 @@ def updated(comparison: Comparison, options: Options, progress: Progress = silen
         excess = np.fmax(excess, np.sqrt(np.mean(over[:modes] ** 2)))
     spread = selection.spread(np.random.default_rng(options.seed))
     # A loss is measured against the calibrated stiffness, and is no surer than that.
-    spread = widened(spread, growth, 1.96 * comparison.calibration.errors * abs(growth))
+    spread = widened(spread, growth, 1.96 * calibration.errors * abs(growth))
     return Estimate(*as_losses(growth, spread), float(np.expm1(shift)), found, expected.source, float(excess))
+
+
+def _linearised(
+    comparison: Comparison,
+    misfit: Misfit,
+    bias: Misfit,
+    expected: Expectation,
+    noise: Noise,
+    growth: np.ndarray,
+    shift: float,
+) -> tuple[Problem, np.ndarray]:
+    """The problem about the present estimate, and the error by which each of its rows was divided.
+
+    `bias` is the intact survey's misfit with no local factors. Its cause, such as soft bearings that the
+    model lacks, need not follow a uniform change as the members do, so `shift` times it counts as an error.
+    """
+    baseline, modes = comparison.baseline, len(misfit.numbers)
+    changes = zip(misfit.shape - baseline.shape, misfit.bases, strict=True)
+    shape = np.array([change - basis @ (basis.T @ change) for change, basis in changes])
+    of_shapes = (noise.shape * expected.averaging * comparison.intact.peaks)[:, None]
+    lag = shift * (bias.frequency - bias.frequency.mean()) / 2
+    errors = np.append(np.hypot(noise.frequency * expected.averaging, lag), of_shapes.repeat(shape.shape[1]))
+    residual = np.append(misfit.frequency - baseline.frequency, shape) / errors
+    by_factor = np.vstack([misfit.by_frequency, *misfit.by_shape]) / errors[:, None]
+    residual, by_factor = (
+        _discounted(each, shift * bias.shape / of_shapes) for each in (residual, by_factor)
+    )
+    matrix = -by_factor / (1 + growth)
+
+    # An imperfect model has the change a little wrong too. A misfit below that is no evidence of more damage.
+    imperfection = comparison.calibration.errors.mean() / 2 + np.linalg.norm(baseline.shape, axis=1).max()
+    wrong = imperfection * np.linalg.norm(matrix[modes:] @ growth)
+    wrong += LAG * np.linalg.norm(shift * baseline.shape / of_shapes)
+    problem = Problem(
+        matrix=matrix,
+        uniform=by_factor.sum(axis=1),
+        target=residual + matrix @ growth,
+        freedom=modes + int(misfit.freedom.sum()),
+        trust=expected.trust,
+        floor=max(FLOOR / noise.shape.mean(), wrong),
+        loose=modes,
+        ratios=expected.ratios,
+        log_chances=expected.log_chances,
+    )
+    return problem, errors
 
 
 def _discounted(rows: np.ndarray, errors: np.ndarray) -> np.ndarray:
@@ -170,7 +192,9 @@ def _discounted(rows: np.ndarray, errors: np.ndarray) -> np.ndarray:
     modes = len(errors)
     shapes, roots = rows[modes:].reshape(*errors.shape, -1), np.sqrt(1 + (errors**2).sum(axis=1))
     along = np.einsum("mp,mpc->mc", errors, shapes) / (roots * (1 + roots))[:, None]
-    return np.concatenate([rows[:modes], (shapes - errors[:, :, None] * along[:, None]).reshape(rows[modes:].shape)])
+    return np.concatenate(
+        [rows[:modes], (shapes - errors[:, :, None] * along[:, None]).reshape(rows[modes:].shape)]
+    )
 
 
 def widened(spread: Spread, growth: np.ndarray, doubt: np.ndarray) -> Spread:

@@ -55,9 +55,8 @@ def fitted(
     model: Model, matcher: Matcher | None, readings: np.ndarray | None, progress: Progress = silent
 ) -> Calibration:
     """By Gauss-Newton steps. `readings` is (gauges, load cases)."""
-    values = (matcher.survey.shapes.size if matcher else 0) + (
-        0 if readings is None else np.isfinite(readings).sum()
-    )
+    values = 0 if readings is None else np.isfinite(readings).sum()
+    values += matcher.survey.shapes.size if matcher else 0
     if values * len(model.nodes) > MAX_DERIVATIVES:
         raise Refused(
             f"{values:,} measured values times {len(model.nodes):,} members is more than the limit of "
@@ -264,19 +263,12 @@ def _sheet(
         if np.ptp(local) > 0.005
         else "and the measurements call for no local factors"
     )
-    numbers, margin = np.arange(1, len(local) + 1), np.exp(1.96 * found.errors)
+    numbers = np.arange(1, len(local) + 1)
+    lower, upper = found.factors * np.exp(np.outer([-1.96, 1.96], found.errors))
     factors = Plot(
         "Stiffness factors",
         [
-            Series(
-                "95% interval",
-                numbers,
-                found.factors,
-                "band",
-                "faint",
-                found.factors / margin,
-                found.factors * margin,
-            ),
+            Series("95% interval", numbers, found.factors, "band", "faint", lower, upper),
             Series("Factor", numbers, found.factors, "points"),
             Series("Overall", numbers[[0, -1]], [found.overall] * 2, "dashed", "ink"),
         ],
@@ -297,11 +289,11 @@ def _sheet(
         warnings,
         [drawing(model, far.tolist(), "Over 10% from the overall factor"), factors, *tables],
         [
-            "Each member's stiffness is multiplied by an overall factor and a local one. Mass and supports are "
-            "taken as given, so an error in them shows as stiffness.",
+            "Each member's stiffness is multiplied by an overall factor and a local one. Mass and supports "
+            "are taken as given, so an error in them shows as stiffness.",
             "The factors are fitted by weighted least squares: "
-            f"{ERRORS['frequency']:.1%} of a frequency counts as much as {ERRORS['shape']:.0%} of a mode's peak "
-            f"or {ERRORS['reading']:.0%} of the largest reading. Repeated measurements are averaged first.",
+            f"{ERRORS['frequency']:.1%} of a frequency counts as much as {ERRORS['shape']:.0%} of a mode's "
+            f"peak or {ERRORS['reading']:.0%} of the largest reading. Repeats are averaged first.",
             "Local factors are drawn towards 1 by a prior whose width makes the measurements likeliest. They "
             "stay at 1 unless the misfit is clearly more like stiffness than like noise.",
             "Misfits are root mean squares, as shares of each frequency, of each mode's peak and of the "
