@@ -190,7 +190,7 @@ def noise(count: int) -> None:
     beam = model()
     for percent in (0.1, 0.5, 1, 2, 3, 5):
         setting = Setting(beam, percent / 100, percent / 1000)
-        sound = trials(f"Noise of {percent}%", setting, count * (3 if percent == 1 else 1), networks=True)
+        sound = trials(f"Noise of {percent}%", setting, count * (4 if percent == 1 else 1), networks=True)
         if percent == 1:
             random = np.random.default_rng(8)
             seen = [
@@ -239,7 +239,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help="published, held-out, noise or field; all by default")
     parser.add_argument("--samples", type=Path)
-    parser.add_argument("--trials", type=int, default=200)
+    parser.add_argument("--trials", type=int, default=100)
     asked = parser.parse_args()
     parts: dict[str, Callable[[], None]] = {
         "published": published,

@@ -124,7 +124,7 @@ class Simulator:
         members = np.arange(self.members) if members is None else members
         for state in range(states):
             progress(state / states, "Simulating damage")
-            places = random.choice(members, min(random.integers(1, 4), len(members) - 1), replace=False)
+            places = random.choice(members, min(int(random.integers(1, 4)), len(members) - 1), replace=False)
             if losses is None:
                 sizes = MOST_LOSS * random.random() ** 1.5 * np.append(1, random.random(len(places) - 1))
             else:

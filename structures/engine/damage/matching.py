@@ -101,7 +101,7 @@ class Matcher:
         for mode, (number, shape) in enumerate(zip(numbers, survey.shapes, strict=True)):
             close = _close(frequencies, seen, number, like.bases[mode].shape[1] if like else None)
             mixture = np.linalg.lstsq(seen[close].T, shape, rcond=1e-6)[0]
-            scale = max(np.linalg.norm(mixture), 1e-300)
+            scale = max(float(np.linalg.norm(mixture)), 1e-300)
             square = (mixture / scale) ** 2 @ squares[close] or squares[number]
             ends = np.append(vectors[:, close] @ mixture / scale, 0)[model.dofs]
             forces = np.einsum("eij,ej->ei", blocks, ends) * (model.dofs >= 0)

@@ -39,7 +39,11 @@ def trained(
     progress: Progress = silent,
 ) -> Network:
     """Minimises Huber's error: squared within each row's tolerance, and linear beyond it."""
-    centre, scale, top = inputs.mean(axis=0), float(np.ptp(inputs, axis=0).max()), float(abs(targets).max())
+    centre, scale, top = (
+        inputs.mean(axis=0),
+        float(np.linalg.norm(np.ptp(inputs, axis=0))),
+        float(abs(targets).max()),
+    )
     x, y = torch.from_numpy((inputs - centre) / scale), torch.from_numpy(targets / top)
     weighting = torch.from_numpy(top / tolerances)
 
