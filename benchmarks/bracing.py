@@ -70,7 +70,7 @@ def made_up(seed: int, webs: tuple[float, float]) -> Iterator[Pair]:
 
 def compare(pair: Pair, moment: float, folder: Path) -> dict[str, float]:
     """The model's error as a share of CalculiX's figure, for the worst direction of the imperfections."""
-    model, per_segment = Model(pair), 4 if pair.braces < 3 else 2
+    model, per_segment = Model(pair), 4 if pair.braces < 7 else 2
     response = response_within_range(model, moment)
     errors = {"M/M_cr": moment / model.critical_moment}
     for name, patterns in ("one", ONE), ("both", BOTH):
@@ -80,7 +80,7 @@ def compare(pair: Pair, moment: float, folder: Path) -> dict[str, float]:
         errors[f"moment, {name}"] = ours[4::6].max() / theirs[4::6].max() - 1
         if name == "one":
             errors["force, one"] = ours[0] / theirs[0] - 1
-    stiff = pair.stiffened(1000 * pair.girder_stiffness)
+    stiff = pair.stiffened(30 * pair.girder_stiffness)
     critical = Model(stiff).critical_moment
     if critical < min(equations.section_strengths(pair).values()):
         errors["M_cr"] = (

@@ -112,6 +112,11 @@ def ideal_stiffness(pair: Pair, moment: float) -> float:
     return pair.span * (moment / pair.cb_segment) ** 2 / (pair.braces * pair.modulus * pair.section.iy)
 
 
+def full_stiffness(pair: Pair) -> float:
+    """The ideal stiffness at which perfect girders would yield, or buckle between the braces."""
+    return ideal_stiffness(pair, min(pair.fy * pair.section.sx, buckling(pair).between_braces))
+
+
 def requirements(pair: Pair, moment: float) -> list[Requirement]:
     """A brace's required moment, and the required β_T with φ, by Appendix 6 of three editions."""
     ideal, twist = ideal_stiffness(pair, moment), pair.unbraced / (500 * pair.section.lever)

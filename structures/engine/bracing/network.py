@@ -67,6 +67,7 @@ def proportions(pair: Pair, moment: float) -> dict[str, float]:
         "depth over the web's thickness": section.depth / section.web,
         "diagonal's area over a strut's": pair.diagonal / pair.strut,
         "diagonal's area over a flange's": pair.diagonal / (section.width * section.flange),
+        "brace stiffness over that of full bracing": pair.brace_stiffness / equations.full_stiffness(pair),
         "moment over the design strength": moment / equations.design_strength(pair),
     }
 

@@ -32,28 +32,28 @@ SECTIONS: dict[str, dict[str, float]] = {
 class Case(Record):
     """Two equal, doubly symmetric girders on one simple span, joined by evenly spaced Z-frames."""
 
-    depth_mm: float = Field(1100, ge=200, le=6000, title="Depth (mm)", description="Over both flanges.")
+    depth_mm: float = Field(902, ge=200, le=6000, title="Depth (mm)", description="Over both flanges.")
     flange_width_mm: float = Field(
-        400, ge=50, le=2500, title="Flange width (mm)", description="Both flanges are alike."
+        305, ge=50, le=2500, title="Flange width (mm)", description="Both flanges are alike."
     )
     flange_thickness_mm: float = Field(
-        36.5, ge=3, le=200, title="Flange thickness (mm)", description="What remains after any corrosion."
+        20.6, ge=3, le=200, title="Flange thickness (mm)", description="What remains after any corrosion."
     )
     web_thickness_mm: float = Field(
-        20.6, ge=3, le=100, title="Web thickness (mm)", description="What remains after any corrosion."
+        15.9, ge=3, le=100, title="Web thickness (mm)", description="What remains after any corrosion."
     )
     span_m: float = Field(
-        27.5,
+        22.5,
         ge=2,
         le=200,
         title="Span (m)",
         description="Between bearings. Both ends are held from twisting.",
     )
     spacing_m: float = Field(
-        2.5, ge=0.2, le=30, title="Girder spacing (m)", description="From the middle of one web to the other."
+        3, ge=0.2, le=30, title="Girder spacing (m)", description="From the middle of one web to the other."
     )
     braces: int = Field(
-        5, ge=1, le=30, title="Braces", description="Evenly spaced frames, not counting those at the ends."
+        2, ge=1, le=30, title="Braces", description="Evenly spaced frames, not counting those at the ends."
     )
     diagonal_area_mm2: float = Field(
         1500, ge=0.01, le=100_000, title="Diagonal's area (mm²)", description="Effective area, in each frame."

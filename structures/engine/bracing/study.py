@@ -54,8 +54,7 @@ class Point(NamedTuple):
         area = section.width * section.flange / 2
         span, spacing = self.span_depths * section.depth, self.spacing_depths * section.depth
         pair = Pair(section, span, spacing, self.braces, area, area, self.fy, self.loading)
-        strength = min(self.fy * section.sx, equations.buckling(pair).between_braces)
-        softest = LEAST_ALPHA * equations.ideal_stiffness(pair, strength)
+        softest = LEAST_ALPHA * equations.full_stiffness(pair)
         pair = pair.stiffened(softest * (pair.brace_stiffness / softest) ** self.stiffness)
         return pair, self.share * equations.design_strength(pair)
 

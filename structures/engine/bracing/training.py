@@ -13,7 +13,7 @@ from core.progress import Progress, silent, stage
 from structures.engine.bracing import study
 from structures.engine.bracing.fitting import Shape, fit
 from structures.engine.bracing.network import Layers, Network, Scaling, features, forward, proportions, units
-from structures.engine.bracing.options import TrainingOptions
+from structures.engine.bracing.options import SECTIONS, TrainingOptions
 from structures.engine.bracing.scoring import score, training_sheet
 from structures.engine.sheet import Outcome
 
@@ -63,7 +63,7 @@ class Fitted:
 
 def train(table: pd.DataFrame, options: TrainingOptions, progress: Progress = silent) -> Outcome:
     """Fits on 60% of the cases, chooses on 20%, and scores on the last 20%."""
-    _check(table)
+    _check(table, options)
     rows = []
     for index, (pair, moment) in enumerate(study.rebuilt(table)):
         if not index % 1000:
@@ -104,7 +104,7 @@ def train(table: pd.DataFrame, options: TrainingOptions, progress: Progress = si
     return Outcome(scores, training_sheet(network, predicted, cases.forces[test]), stored=network.stored())
 
 
-def _check(table: pd.DataFrame) -> None:
+def _check(table: pd.DataFrame, options: TrainingOptions) -> None:
     numbers = [*study.INPUTS, *study.TARGETS]
     if missing := [name for name in [*numbers, "section"] if name not in table]:
         raise Refused(f"The study's table has no column {missing[0]}.")
@@ -113,6 +113,9 @@ def _check(table: pd.DataFrame) -> None:
     for name in numbers:
         if not pd.to_numeric(table[name], errors="coerce").between(0, np.inf, inclusive="neither").all():
             raise Refused(f"In the study's table, {name} is not a positive number in every row.")
+    counts = table["section"].value_counts()
+    if options.leave_sections_out and (set(counts.index) != set(SECTIONS) or counts.min() < 2):
+        raise Refused("Leaving sections out needs two or more cases of all twelve sections, and no others.")
 
 
 def _fitted(cases: Cases, shape: Shape, cycles: list[int], seed: int, progress: Progress) -> list[Fitted]:
@@ -136,8 +139,6 @@ def _left_out(
     for index, names in enumerate(LEFT_OUT_TOGETHER):
         unseen = np.isin(sections, names)
         kept = training[~unseen[training]]
-        if not unseen.any() or not len(kept):
-            raise Refused("Leaving sections out needs cases of all twelve sections.")
         part = stage(progress, index / folds, (index + 1) / folds)
         predicted[unseen] = _fitted(cases[kept], like.shape, like.cycles, seed, part)[-1].predict(
             cases[unseen]
@@ -147,11 +148,6 @@ def _left_out(
         return score(predicted[rows], cases.forces[rows], cases.units[rows])
 
     return {
-        "left_out": scored(np.isfinite(predicted[:, 0])),
-        "left_out_by_section": {
-            name: scored(sections == name)
-            for names in LEFT_OUT_TOGETHER
-            for name in names
-            if np.sum(sections == name) > 1
-        },
+        "left_out": score(predicted, cases.forces, cases.units),
+        "left_out_by_section": {name: scored(sections == name) for name in SECTIONS},
     }
