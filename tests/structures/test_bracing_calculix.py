@@ -1,6 +1,6 @@
 """The beam model against CalculiX, in which the girders are solid bricks and displacements are large.
 
-The oracle shares only the case and the imperfection's shape with the model. benchmarks/bracing.py uses it too.
+The oracle shares only the case and the imperfection's shape with the model. The benchmark uses it too.
 """
 
 import re

@@ -55,8 +55,7 @@ def braced_moment(pair: Pair, stiffness: float) -> float:
 
 def buckling(pair: Pair) -> Buckling:
     """The pair twists together in one half wave against the braces, spread along the span, in series with
-    the girders' own π⁴·S²·E·I_x/(4·L⁴). With rigid braces that adds π²·S·E·√(I_x·I_y)/(2·L²) to M_o in squares.
-    """
+    the girders' own π⁴·S²·E·I_x/(4·L⁴). With rigid braces, M² = M_o² + (π²·S·E·√(I_x·I_y)/(2·L²))²."""
     section = pair.section
     girders = (pi / pair.span) ** 4 * pair.spacing**2 * pair.modulus * section.ix / 4
     spread = 1 / (1 / girders + pair.unbraced / pair.brace_stiffness)

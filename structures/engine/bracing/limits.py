@@ -60,8 +60,8 @@ def response_within_range(model: Model, moment: float) -> Response:
         response = model.respond(moment)
     except Unstable:
         raise Refused(
-            f"{given} makes the imperfect girders unstable, or nearly so: as the pair twists, the braces pass "
-            f"load to one girder until it buckles. {buckling_mode(model)}"
+            f"{given} makes the imperfect girders unstable, or nearly so: as the pair twists, the braces "
+            f"pass load to one girder until it buckles. {buckling_mode(model)}"
         ) from None
     if response.twist > TWIST:
         raise Refused(

@@ -6,8 +6,8 @@ A girder's energy is ½∫(EI_y·u″² + EI_x·v″² + EC_w·φ″² + GJ·φ�
 acts a above the centroid. With imperfections d₀ the displacements solve (K − M·K_G)·d = M·K_G·d₀ + r(d).
 
 r holds two effects that grow with twist times √(I_x/I_y), and change brace forces by a fifth in slender
-girders. The diagonals pass load from one girder to the other, which changes each one's M. And a twisted girder
-that bends sideways also drops, by w with w″ = −u″·φ, which stretches the diagonals.
+girders. The diagonals pass load from one girder to the other, which changes each one's M. And a twisted
+girder that bends sideways also drops, by w with w″ = −u″·φ, which stretches the diagonals.
 """
 
 from dataclasses import dataclass

@@ -69,8 +69,9 @@ def training_sheet(network: Network, predicted: np.ndarray, computed: np.ndarray
         ],
         blocks=blocks,
         method=[
-            f"The network has {size['layers']} hidden layers of {size['neurons']} ReLU neurons. Adam fitted it "
-            f"for {size['epochs']} epochs to {counts['training']:,} cases, with seed {scores['options']['seed']}.",
+            f"The network has {size['layers']} hidden layers of {size['neurons']} ReLU neurons. Adam fitted "
+            f"it for {size['epochs']} epochs to {counts['training']:,} cases, with seed "
+            f"{scores['options']['seed']}.",
             "It sees ratios without units that closed forms give from the study's inputs, and learns the "
             "logarithm of each force over the girder's moment.",
             "The held-out cases played no part in fitting it or in choosing its size.",

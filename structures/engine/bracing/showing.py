@@ -139,8 +139,8 @@ def _bars(found: Answer) -> Table:
                 plotting.BARS, lengths, _areas(pair), _bar_stresses(found), strict=True
             )
         ],
-        "The worst of one or both girders imperfect. Take each force as tension and as compression. The bars' "
-        "own buckling and their connections are not checked.",
+        "The worst of one or both girders imperfect. Take each force as tension and as compression. The "
+        "bars' own buckling and their connections are not checked.",
     )
 
 
@@ -213,9 +213,10 @@ def _method(found: Answer, network: Network) -> list[str]:
     return [
         "The finite-element model has two elastic beams with warping, on supports that hold twist, and "
         "pin-ended Z-frames between the flanges. It has no deck, lateral bracing, wind or overhang brackets.",
-        "An imperfect girder's top flange is out of line by L/2000 over the span, L_b/500 at the brace nearest "
-        "the peak moment and L_b/2000 within the next segment. Each figure is for the worst direction. The "
-        "network learnt the case of one imperfect girder; unless a survey shows otherwise, design for both.",
+        "An imperfect girder's top flange is out of line by L/2000 over the span, L_b/500 at the brace "
+        "nearest the peak moment and L_b/2000 within the next segment. Each figure is for the worst "
+        "direction. The network learnt the case of one imperfect girder, but both may be imperfect: design "
+        "for the greater figure.",
         "A brace's horizontal forces on a girder make a couple, the brace moment, and a net push, the brace "
         "force. The greatest and least moments are at the two ends of the braces.",
         f"The model holds up to {CRITICAL_SHARE:.0%} of the buckling moment. Here the girders twist by up to "
@@ -225,7 +226,7 @@ def _method(found: Answer, network: Network) -> list[str]:
         f"under-predicts the greatest moment by at worst {held_out['greatest_moment']['worst_under']:.1%}. "
         f"{OWN_MODEL}",
         "The AISC 360-22 brace equations were compared with a transcript of the specification. Those of "
-        "360-10 and 360-16, the Commentary's and all AASHTO clauses come from secondary sources: confirm them "
-        "in the edition in force. C_b is AISC's throughout.",
+        "360-10 and 360-16, the Commentary's and all AASHTO clauses come from secondary sources: confirm "
+        "them in the edition in force. C_b is AISC's throughout.",
         ASSISTS,
     ]
