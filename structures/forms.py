@@ -29,7 +29,7 @@ class BridgeForm(forms.Form):
         super().__init__(*args, **kwargs)
         self.bridges = bridges
         if bridge:
-            self.initial |= {"bridge_number": bridge.number, "agency": bridge.agency}
+            self.initial.update(bridge_number=bridge.number, agency=bridge.agency)
         self.current = bridge
 
     def clean(self) -> dict[str, Any]:

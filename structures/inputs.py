@@ -33,7 +33,7 @@ class Inputs:
         parent = Calculation.objects.filter(pk=params["parent"]).first()
         if params["parent"] and not parent:
             raise Refused("The calculation that this builds on has been deleted.")
-        key = params["bridge"] or (parent and parent.bridge_id)
+        key: Any = params["bridge"] or (parent and parent.bridge_id)
         while key and (merge := Merge.objects.live().filter(former=key).first()):
             key = merge.bridge_id
         bridge = Bridge.objects.live().filter(pk=key).first()

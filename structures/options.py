@@ -10,6 +10,7 @@ from django.utils.html import escape
 from pydantic import ValidationError
 
 LONG_TEXT = 2000
+LAST = ("solver", "seed")
 WORDS = {"fem": "Finite elements", "pso-bp": "PSO-BP network", "bp": "Plain BP network"}
 
 
@@ -61,7 +62,7 @@ class RecordForm(forms.Form):
             )
 
     def option_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in self.record.model_fields]
+        return [self[name] for name in sorted(self.record.model_fields, key=lambda name: name in LAST)]
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data

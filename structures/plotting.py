@@ -19,7 +19,12 @@ def figure(plot: dict[str, Any]) -> dict[str, Any]:
     """`plot` is a stored `structures.engine.sheet.Plot`."""
 
     def axis(name: str) -> dict[str, Any]:
-        scale = {"type": "log", "tickformat": "~g"} if plot[f"log_{name}"] else {"tickformat": ""}
+        scale: dict[str, Any] = {"tickformat": ""}
+        if plot[f"log_{name}"]:
+            values = [value for series in plot["series"] for value in series[name] if value]
+            scale = {"type": "log", "tickformat": "~g"}
+            if values and max(values) > 100 * min(values):
+                scale["dtick"] = 1
         title = {"text": escape(plot[name], quote=False), "standoff": 8}
         return scale | {
             "title": title,

@@ -16,7 +16,7 @@ from structures import describing
 from structures.models import Calculation
 from structures.plotting import COLOURS
 
-LINES = {"line": {}, "dashed": {"linestyle": "--"}, "thick": {"linewidth": 3.5}}
+LINES: dict[str, dict[str, Any]] = {"line": {}, "dashed": {"linestyle": "--"}, "thick": {"linewidth": 3.5}}
 MARKS = {"points": {"marker": "o", "markersize": 3.5}, "supports": {"marker": "^", "markersize": 7}}
 
 

@@ -78,7 +78,7 @@ def _link_measurements(given: Inputs, calculation: Calculation) -> dict[str, int
     for entry in entries:
         if "intact" in entry and calculation.bridge:
             added["measurement"] = _measurement(given, entry, calculation.bridge).pk
-    keys = [*added.values(), *(entry.get("id") for entry in entries)]
+    keys = [*added.values(), *(entry["id"] for entry in entries if "id" in entry)]
     calculation.measurements.set(Measurement.objects.filter(pk__in=keys))
     return added
 

@@ -94,7 +94,7 @@ class Request:
             raise Refused(f"{method.title} builds on no other calculation.")
         if self.parent.method != method.parent if self.parent else method.parent and not method.optional:
             raise Refused(f"{method.title} builds on a {METHODS[method.parent].title.lower()}.")
-        return self.parent and self.parent.pk
+        return self.parent.pk if self.parent else None
 
     def _files(self) -> dict[str, list[Entry]]:
         slots = METHODS[self.method].slots

@@ -39,8 +39,9 @@ def opened(path: Path) -> Iterator[BinaryIO]:
 
 
 def stored(key: int | None) -> Calculation | None:
-    found = Calculation.objects.filter(pk=key).first()
-    if key is not None and not found:
+    if key is None:
+        return None
+    if not (found := Calculation.objects.filter(pk=key).first()):
         raise Refused(f"There is no calculation {key}.")
     return found
 

@@ -90,13 +90,15 @@ def update_twin(given: Inputs) -> Outcome:
     from structures.engine.twin.updating import update
 
     assert given.parent
-    stored, entries = bytes(given.parent.stored), given.files["readings"]
-    model, measured, labels = model_of(stored), given.measured("readings"), []
-    for entry, each in zip(entries, measured, strict=True):
+    stored = bytes(given.parent.stored)
+    model, sets, labels = model_of(stored), [], []
+    for entry, each in zip(given.files["readings"], given.measured("readings"), strict=True):
+        assert isinstance(each, Readings)
+        sets.append(reading.gauge_readings(model, each))
         labels += [label or entry["date"] for label in reading.set_labels(model, each)]
     earlier = (
         given.parent.children.filter(simulated=given.simulated)
         .order_by("pk")
         .values_list("result", flat=True)
     )
-    return update(stored, _readings(model, measured), labels, list(earlier), given.progress)
+    return update(stored, np.concatenate(sets), labels, list(earlier), given.progress)

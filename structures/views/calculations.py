@@ -13,7 +13,7 @@ from core.errors import Refused
 from core.views import activity, page_of
 from structures import describing, findings, keeping, printing
 from structures.forms import BridgeForm
-from structures.models import Calculation, Review
+from structures.models import Calculation, Measurement, Review, Structure
 from structures.views.records import asked_for, find
 
 UPDATES_SHOWN = 10
@@ -62,6 +62,11 @@ def page(request: HttpRequest, pk: int) -> HttpResponse:
         "note": note,
         "parent": others.filter(pk=calculation.parent_id).first(),
         "updates": others.filter(parent=calculation)[:UPDATES_SHOWN],
+        "structure": visible(Structure, request.user)
+        .filter(pk=calculation.structure_id)
+        .only("name")
+        .first(),
+        "measurements": visible(Measurement, request.user).filter(calculations=calculation),
         "keep": BridgeForm(bridges=Bridge.objects.none()),
     }
     return render(request, "structures/calculation.html", context)

@@ -23,7 +23,7 @@ def drawing(model: Model, marked: Sequence[int] = (), marked_as: str = "") -> Pl
         x, y = np.pad(ends, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan).reshape(-1, 2).T
         return Series(name, x, y, style, tone)
 
-    def at(name: str, places: list[tuple[float, int, str]], offset: float, tone: Tone) -> Series:
+    def at(name: str, places: Sequence[tuple[float, int, str]], offset: float, tone: Tone) -> Series:
         x, y = [each[0] for each in places], [(each[1] - 1) * spacing + offset for each in places]
         style: Style = "supports" if name == "Supports" else "points"
         return Series(name, x, y, style, tone, labels=[each[2] for each in places])
@@ -31,9 +31,9 @@ def drawing(model: Model, marked: Sequence[int] = (), marked_as: str = "") -> Pl
     middles = model.coordinates[model.nodes[: model.elements]].mean(axis=1)
     places = [model.place(each) for each in range(model.elements)]
     supports = [
-        (end, girder, kind)
+        (end, girder, held)
         for end in definition.ends
-        if (kind := definition.support_at(end).kind) != "free"
+        if (held := definition.support_at(end).kind) != "free"
         for girder in range(1, definition.girders + 1)
     ]
     series = [

@@ -75,7 +75,7 @@ class Model:
         for end in self.definition.ends:
             support, nodes = self.definition.support_at(end), grid[:, abs(self.stations - end).argmin()]
             held = {"pinned": [0, 2], "fixed": [0, 1, 2], "spring": [2], "free": []}[support.kind]
-            free[np.ix_(nodes, held)] = False
+            free[nodes[:, None], np.array(held, int)] = False
             springs[nodes, 0] = support.stiffness_n_m or 0
         return np.where(free, free.cumsum().reshape(free.shape) - 1, -1), springs[free]
 
@@ -159,7 +159,7 @@ class Model:
 
     def _as_points(self, load: Load) -> np.ndarray:
         """Two Gauss points between any two nodes or gauges stand exactly for a spread load."""
-        if load.from_m is None or load.to_m is None:
+        if load.from_m is None or load.to_m is None or load.force_n_m is None:
             return np.array([[load.position_m, load.girder, load.force_n]])
         cuts = np.unique(
             np.clip([*self.stations, *(each.position_m for each in self.gauges)], load.from_m, load.to_m)
