@@ -57,7 +57,7 @@ def _plain(text: str) -> str:
 def _draw(plot: dict[str, Any], path: Path) -> None:
     from matplotlib.figure import Figure  # Here, so that the portal and the commands start sooner.
 
-    canvas = Figure((8, 3.6 * describing.height(plot)), layout="constrained")
+    canvas = Figure((8, 3.1 * describing.height(plot)), layout="constrained")
     axes = canvas.subplots()
     bars = [series for series in plot["series"] if series["style"] == "bars"]
     for series in plot["series"]:
@@ -74,7 +74,7 @@ def _draw(plot: dict[str, Any], path: Path) -> None:
     if plot["to_scale"]:
         axes.set_aspect("equal", "datalim")
     if axes.get_legend_handles_labels()[1]:
-        canvas.legend(loc="outside upper left", ncols=4, frameon=False, fontsize=9)
+        canvas.legend(loc="outside upper left", ncols=5, frameon=False, fontsize=8)
     with warnings.catch_warnings(action="ignore"):  # Of letters that the font lacks.
         canvas.savefig(path, metadata={"Date": None})
 
