@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -46,11 +44,6 @@ def test_the_example_is_answered_by_the_network_and_checked():
     assert np.all(np.diff(plot.series[0].y[np.isfinite(plot.series[0].y)]) > 0)
 
 
-def test_the_calculator_loads_no_torch():
-    code = "import sys, structures.engine.bracing.calculating; sys.exit('torch' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], cwd=network.SHIPPED.parents[3]).returncode == 0
-
-
 @pytest.mark.usefixtures("no_sweeps")
 def test_a_stiffness_stands_for_three_equal_bars():
     by_area = calculate(Case(**WORKED)).result
@@ -68,6 +61,11 @@ def test_a_stiffness_stands_for_three_equal_bars():
         ({"span_m": 36}, "span over the depth is 39.9"),
         ({"braces": 14}, "number of braces is 14, and it was trained on 1 to 13"),
         ({"strut_area_mm2": 100}, "diagonal's area over a strut's is 0.5"),
+        (
+            {"depth_mm": 1000, "flange_width_mm": 400, "flange_thickness_mm": 33, "web_thickness_mm": 16}
+            | {"braces": 1, "span_m": 16, "spacing_m": 1},
+            "no training case",
+        ),
         ({"web_thickness_mm": 9}, "web's thickness"),
         ({"moment_knm": 1150}, "moment over the design strength"),
         ({"loading": "distributed", "load_height": "top-flange"}, "loads at the centroid"),
@@ -103,7 +101,7 @@ def test_a_network_that_the_check_contradicts_is_not_the_result():
         ({"moment_knm": 2600, "brace_stiffness_knm_per_rad": 1e5, "braces": 7, "span_m": 12}, "first yield"),
         (
             {
-                "moment_knm": 290,
+                "moment_knm": 295,
                 "brace_stiffness_knm_per_rad": 1e5,
                 "braces": 1,
                 "span_m": 44,

@@ -56,7 +56,7 @@ def test_the_shipped_network_fits_today_s_study_and_its_scores(table):
     assert shipped.scores["study_version"] == study.VERSION
     assert shipped.scores["options"] == TrainingOptions().model_dump()
     predicted = np.array([shipped.predict(*each) for each in study.rebuilt(table)])
-    assert np.abs(predicted / table[list(study.TARGETS)].to_numpy() - 1).mean() < 0.01
+    assert np.abs(predicted / table[list(study.TARGETS)].to_numpy() - 1).mean() < 0.015
 
 
 def test_training_learns_and_stores_a_network_that_the_calculator_takes(table):

@@ -212,11 +212,12 @@ def _method(found: Answer, network: Network) -> list[str]:
     response, held_out = found.response, network.scores["held_out"]
     return [
         "The finite-element model has two elastic beams with warping, on supports that hold twist, and "
-        "pin-ended Z-frames between the flanges. It has no deck, lateral bracing, wind or overhang brackets.",
+        "pin-ended Z-frames between the flanges, at full-depth stiffeners. It has no deck, lateral bracing, "
+        "wind or overhang brackets.",
         "An imperfect girder's top flange is out of line by L/2000 over the span, L_b/500 at the brace "
         "nearest the peak moment and L_b/2000 within the next segment. Each figure is for the worst "
         "direction. The network learnt the case of one imperfect girder, but both may be imperfect: design "
-        "for the greater figure.",
+        "for the greater figure, and for no less than the code requires.",
         "A brace's horizontal forces on a girder make a couple, the brace moment, and a net push, the brace "
         "force. The greatest and least moments are at the two ends of the braces.",
         f"The model holds up to {CRITICAL_SHARE:.0%} of the buckling moment. Here the girders twist by up to "
