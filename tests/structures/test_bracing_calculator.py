@@ -63,7 +63,7 @@ def test_a_stiffness_stands_for_three_equal_bars():
         ({"strut_area_mm2": 100}, "diagonal's area over a strut's is 0.5"),
         (
             {"depth_mm": 1000, "flange_width_mm": 400, "flange_thickness_mm": 33, "web_thickness_mm": 16}
-            | {"braces": 1, "span_m": 16, "spacing_m": 1},
+            | {"braces": 1, "span_m": 16, "spacing_m": 1, "diagonal_area_mm2": 2000, "strut_area_mm2": 2000},
             "no training case",
         ),
         ({"web_thickness_mm": 9}, "web's thickness"),
