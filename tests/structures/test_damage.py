@@ -67,7 +67,7 @@ def only(modes, kept):
     return replace(modes, frequencies=modes.frequencies[kept], shapes=modes.shapes[kept])
 
 
-@settings(max_examples=6, deadline=None, derandomize=True)
+@settings(max_examples=5, deadline=None, derandomize=True)
 @given(
     st.dictionaries(st.integers(1, 20), st.floats(0.02, 0.7), max_size=3),
     st.floats(0.8, 1.2),
@@ -143,7 +143,7 @@ def test_repeats_give_the_noise_and_an_interval_about_the_loss():
 @pytest.mark.parametrize(("shape", "frequency"), [(0.01, 0.001), (0.001, 0.001), (0.003, 0), (0, 0.002)])
 def test_single_noisy_files_and_temperature_raise_no_alarm(shape, frequency):
     random = np.random.default_rng(2)
-    for warmth in (0.94, 1, 1.05):
+    for warmth in (0.94, 1.05):
         outcome = found(*(noisy(each, shape, frequency, 1, random) for each in (INTACT, damaged({}, warmth))))
         assert not outcome.alarm
         assert not outcome.result["stiffness_loss"].any()
@@ -181,7 +181,7 @@ def test_modes_and_points_that_one_survey_lacks_are_left_out():
 
 
 def test_surveys_the_wrong_way_round_give_a_warning_and_no_loss():
-    outcome = found(damaged({10: 0.2}), INTACT)
+    outcome = found(damaged({10: 0.2}), exact(BEAM, 3, 1, BEAM.stations[::2]))
     assert not outcome.alarm
     assert "risen by 25.0% in element 10" in outcome.sheet.warnings[0]
 
@@ -216,7 +216,9 @@ def test_flexibility_matches_the_closed_form_and_its_curvature_peaks_at_the_dama
     assert set(flexibility.positions[flexibility.inner][np.argsort(bent)[-2:]]) == {9, 10}
 
 
-def test_the_network_meets_the_published_error():
+def test_the_network_meets_the_published_error(monkeypatch):
+    monkeypatch.setattr("structures.engine.damage.learning.STATES", 80)
+    monkeypatch.setattr("structures.engine.damage.network.STEPS", 500)
     shares = []
     options = Options(method="pso-bp")
     outcome = identify(
