@@ -61,7 +61,7 @@ class SizingOptions(Options):
         description="For the network solver: with Bayesian tuning, or with no finite elements in its loop.",
     )
     starts: int = Field(
-        12, ge=1, le=100, title="Starts", description="Designs from which the conventional search sets out."
+        12, ge=1, le=100, title="Starts", description="Of the conventional search. Fewer with over 50 groups."
     )
     trials: int = Field(
         12, ge=2, le=60, title="Tuning trials", description="Settings that the tuned network tries."

@@ -137,7 +137,9 @@ def _sheet(
     progress: Progress,
 ) -> Sheet:
     truss, worst, governing = after.limits.truss, after.worst, after.governing(after.worst)
-    headline = f"No limit is reached before a member's strain passes {paths.MAX_STRAIN:.0%}, so no capacity is given."
+    headline = (
+        f"No capacity is given: no load case reaches a limit within a strain of {paths.MAX_STRAIN:.0%}."
+    )
     figures: list[Figure] = []
     blocks: list[Block] = [reporting.outline(truss, losses)] if losses or not governing else []
     if governing and worst.factor:

@@ -12,11 +12,14 @@ from structures.engine.truss.design import Problem
 
 FEASIBLE = 1e-6
 ITERATIONS = 300
+MANY_GROUPS = 50
+"""Beyond this the starts are fewer, by the square, since a start's time grows with the cube of the groups."""
 
 
 def lightest(problem: Problem, starts: int, seed: int, progress: Progress) -> tuple[np.ndarray, list[float]]:
     """The best areas, and the weight that each start ended with. Raises Refused if none meets the limits."""
     rng, designs, nearest = np.random.default_rng(seed), [], (np.inf, problem.upper)
+    starts = max(1, round(starts * min(1, MANY_GROUPS / len(problem.start)) ** 2))
     for number in range(starts):
         report = stage(progress, number / starts, (number + 1) / starts)
         areas = problem.start if not number else _random(problem, rng, even=number == 1)

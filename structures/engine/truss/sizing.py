@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from core.progress import Progress, silent, stage
-from structures.engine.sheet import Block, Figure, Outcome, Plot, Series, Sheet, Style, Table, Tone, figure
+from structures.engine.sheet import Block, Figure, Outcome, Plot, Sheet, Style, Table, Tone, figure
 from structures.engine.truss import drawing, reporting, search
 from structures.engine.truss.analysis import instability_warning
 from structures.engine.truss.checking import Run
@@ -20,7 +20,7 @@ from structures.engine.truss.options import SizingOptions
 MAX_NETWORK_MEMBERS = 300
 FEASIBLE = 1e-4
 ATTEMPTS = 2
-NOTABLY_HEAVIER = 0.01
+MOST_HEAVIER = 0.01
 
 Design = tuple[np.ndarray, list[Block]]
 """The areas, and what the network has to show of its training."""
@@ -37,8 +37,10 @@ def size(truss: Truss, options: SizingOptions, progress: Progress = silent) -> O
 
     def judge(design: Design) -> tuple[str, float]:
         excess = problem.utilisations(design[0], last).max() - 1 if np.isfinite(design[0]).all() else np.inf
-        fault = "" if excess <= FEASIBLE else f"its design broke a limit by {figure(100 * excess, 2)}%"
-        return fault, float(problem.weights @ design[0] / min(ends) - 1)
+        heavier = float(problem.weights @ design[0] / min(ends) - 1)
+        if not excess <= FEASIBLE:
+            return f"its design broke a limit by {figure(100 * excess, 2)}%", heavier
+        return f"its design was {heavier:.1%} heavier" * (heavier > MOST_HEAVIER), heavier
 
     design = None
     if run.asked == "network":
@@ -60,10 +62,6 @@ def size(truss: Truss, options: SizingOptions, progress: Progress = silent) -> O
         "network": options.network if run.asked == "network" else None,
     }
     warnings = run.warnings() + reporting.buckling_warning(result["buckling_unchecked"])
-    if run.difference and run.difference > NOTABLY_HEAVIER:
-        warnings.append(
-            f"The conventional solver found a design of only {figure(min(ends), 6)} {truss.units.force}."
-        )
     if problem.linear:
         warnings += instability_warning(
             replace(problem.with_areas(areas), curves=Curves(truss), linear=False), last
@@ -82,8 +80,14 @@ def _network(options: SizingOptions) -> Callable[..., Design]:
     def with_trials(problem: Problem, options: SizingOptions, seed: int, progress: Progress) -> Design:
         areas, trials = tuned.size(problem, options.trials, seed, progress)
         rows = [
-            [str(number), each.shape.activation, f"{each.shape.depth} × {each.shape.width}"]
-            + [figure(each.rate, 2), figure(each.penalty, 2), figure(each.weight, 5)]
+            [
+                str(number),
+                each.shape.activation,
+                f"{each.shape.depth} × {each.shape.width}",
+                figure(each.rate, 2),
+                figure(each.penalty, 2),
+                figure(each.weight, 5),
+            ]
             for number, each in enumerate(trials, 1)
         ]
         weight = f"Weight ({problem.truss.units.force})"

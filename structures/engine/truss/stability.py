@@ -72,14 +72,14 @@ def _sheet(
         *reporting.inputs(truss, losses),
     ]
     method = [
-        "A network gave the displacements and the load factor at once, trained on equilibrium and on a singular "
-        "tangent stiffness, with no tracing of the path. Its answer is in equilibrium and within "
+        "A network gave the displacements and the load factor at once, trained on equilibrium and on a "
+        "singular tangent stiffness, with no tracing of the path. Its answer is in equilibrium and within "
         f"{SAME_FACTOR:.1%} of the first critical point on the path that finite elements follow."
         if run.solver == "network"
         else "Arc-length steps follow the path from no load until the tangent stiffness stops being positive "
         "definite. A load does work on the mode of a limit point, and none on that of a bifurcation.",
-        "This is the stability of the perfect truss as a whole, with members that stay straight. Imperfections "
-        "lower it. A plane truss is taken as held in its plane.",
+        "This is the stability of the perfect truss as a whole, with members that stay straight. "
+        "Imperfections lower it. A plane truss is taken as held in its plane.",
         *reporting.assumptions(limits, linear=False),
     ]
     if not point.factor or point.mode is None:

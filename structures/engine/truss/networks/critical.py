@@ -19,9 +19,9 @@ from structures.engine.truss.mechanics import Bars, State
 from structures.engine.truss.networks.network import Network, Shape, standardised
 from structures.engine.truss.path import MAX_STRAIN
 
-STEPS = 2500
+STEPS = 3000
 FIRST_SHARE = 0.1
-ROUNDINGS = (0.1, 0.01, 1e-3, 1e-4)
+ROUNDINGS = (1, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4)
 """At a corner of a stress-strain curve μ may jump past zero, so the corners are sharpened by degrees."""
 
 
@@ -81,6 +81,12 @@ def first_point(
     rounded = [bars] if bars.curves.straight else [replace(bars, rounding=each) for each in ROUNDINGS]
     network.lbfgs(partial(search.loss, rounded[0], 0), 50, progress, 1e-5, FIRST_SHARE)
     for each in rounded:
-        network.lbfgs(partial(search.loss, each, weight), STEPS, progress, 1e-7 * weight, FIRST_SHARE)
+        network.lbfgs(
+            partial(search.loss, each, weight),
+            STEPS // min(len(rounded), 3),
+            progress,
+            1e-7 * weight,
+            FIRST_SHARE,
+        )
     outputs = network.outputs()
     return search.state(bars, outputs), search.lowest(search.state(rounded[-1], outputs).stiffness)[1]

@@ -8,7 +8,9 @@ from core.progress import Progress
 from structures.engine.truss.mechanics import Bars, State
 from structures.engine.truss.networks.network import Network, Shape, standardised
 
-STEPS = 12_000
+STEPS = (30, 100, 300, 10_000)
+"""Training restarts as the outputs grow, to set the hidden layers' pace anew."""
+STAGE_STEPS = 300
 
 
 def displacements(bars: Bars, load: np.ndarray, stages: int, seed: int, progress: Progress) -> State:
@@ -33,6 +35,7 @@ def displacements(bars: Bars, load: np.ndarray, stages: int, seed: int, progress
         return (state.energy() - applied @ state.u) / unit**2, gradient / unit**2
 
     for share in np.arange(1, stages) / stages:
-        network.lbfgs(partial(potential, share * load), STEPS // stages, progress, 1e-4)
-    network.lbfgs(partial(potential, load), STEPS, progress, 1e-9)
+        network.lbfgs(partial(potential, share * load), STAGE_STEPS, progress, 1e-4)
+    for steps in STEPS:
+        network.lbfgs(partial(potential, load), steps, progress, 1e-9)
     return shape(network.outputs())

@@ -22,6 +22,9 @@ STARTS, ENOUGH_STEPS = 3, 4000
 ROUNDS, STEPS = 45, 200
 SETTLED = 1e-5
 LIMIT_PENALTY, MISFIT_PENALTY, GROWTH = 5, 60, 1.12
+FLOOR, FLOOR_DECAY = 0.03, 0.75
+"""Members that vanish early cannot return, so the least area starts at this share of the mean and sinks."""
+STUBBORN = 0.05
 DOUBT_MARGIN = 8
 """The error in the utilisations is estimated with each redundant taken alone, which can understate it."""
 
@@ -72,7 +75,12 @@ class _Redundants:
 
 
 class _Training:
-    """A member's first output is for its area. The others, one for each case, move its force if redundant."""
+    """A member's first output is for its area. The others, one for each case, move its force if redundant.
+
+    forces:  (members, cases) as they stand.
+    adjoint: (members, cases) the misfits' multipliers as forces, which carry over to other redundants.
+    boosts:  (members,) on the penalties, for a light member whose limit costs much of the weight.
+    """
 
     def __init__(self, statics: _Statics, rng: np.random.Generator) -> None:
         self.statics, self.problem = statics, statics.problem
@@ -83,6 +91,7 @@ class _Training:
             start = problem.clipped(start * used.max(initial=0) ** 0.7)
         self.areas, self.forces = Areas(problem, start), statics.particular
         self.limits, self.fit = Penalty(1, one_sided=True), Penalty(1, one_sided=False)
+        self.boosts, self.adjoint = np.ones(len(truss.ends)), np.zeros_like(self.forces)
         self.network = Network(member_points(truss), 1 + len(truss.loads), rng, Shape(width=4))
 
     def loss(
@@ -112,38 +121,45 @@ class _Training:
 
     def trained(self, progress: Progress) -> tuple[float, float, np.ndarray]:
         """How far it is from settled, the weight, and the areas, raised by what may be left to settle."""
-        statics, problem, outputs = self.statics, self.problem, self.network.outputs()
-        areas, adjoint = self.areas.at(outputs[:, 0])[0], np.zeros_like(self.forces)
+        problem, weight = self.problem, self.areas.weight
+        floor = np.full(len(problem.lower), FLOOR * weight / problem.weights.sum())
         for done in range(ROUNDS):
-            flexibilities = statics.flexibilities(areas)
-            redundants = _Redundants(
-                statics, flexibilities, (flexibilities * self.forces**2).sum(0).max() or 1
-            )
-            self.limits.stiffness = LIMIT_PENALTY * GROWTH**done * self._shares(areas)
-            self.fit.stiffness = MISFIT_PENALTY * GROWTH**done
-            self.fit.multipliers = adjoint[redundants.members] / redundants.own * redundants.energy
-            base = self.forces - redundants.states @ outputs[redundants.members, 1:]
-            report = stage(progress, done / ROUNDS, 1)
-            self.network.lbfgs(partial(self.loss, redundants, base), STEPS, report, 1e-9, 0.02)
-
-            outputs = self.network.outputs()
-            areas = self.areas.at(outputs[:, 0])[0]
-            self.forces = base + redundants.states @ outputs[redundants.members, 1:]
-            elongations = statics.flexibilities(areas) * self.forces
-            values, misfits = statics.utilisations(areas, elongations), redundants.misfits(elongations)
-            doubt = abs(statics.utilisations(areas, flexibilities * (redundants.states @ misfits))).max()
-            off = max(self.limits.learn(values - 1), doubt)
-            self.fit.learn(misfits)
-            adjoint = redundants.states @ self.fit.multipliers / redundants.energy
-            if off < SETTLED:
+            self.areas.lower = problem.clipped(floor * FLOOR_DECAY**done)
+            off, bound = self._round(GROWTH**done, stage(progress, done / ROUNDS, 1))
+            if max(off, problem.weights @ (self.areas.lower - problem.lower) / weight) < SETTLED:
                 break
-        areas = problem.clipped(areas * max(1, values.max() + DOUBT_MARGIN * doubt))
+        areas = problem.clipped(self.areas.at(self.network.outputs()[:, 0])[0] * max(1, bound))
         return max(off, 1e-3), problem.weights @ areas, areas
+
+    def _round(self, strictness: float, progress: Progress) -> tuple[float, float]:
+        """Picks the redundants anew, trains and updates the multipliers. Returns how far it is from settled,
+        and how high a utilisation may be."""
+        statics, limits, outputs = self.statics, self.problem.limits, self.network.outputs()
+        areas = self.areas.at(outputs[:, 0])[0]
+        flexibilities = statics.flexibilities(areas)
+        redundants = _Redundants(statics, flexibilities, (flexibilities * self.forces**2).sum(0).max() or 1)
+        self.limits.stiffness = LIMIT_PENALTY * strictness * self._shares(areas)
+        self.fit.stiffness = MISFIT_PENALTY * strictness * self.boosts[redundants.members, None]
+        self.fit.multipliers = self.adjoint[redundants.members] / redundants.own * redundants.energy
+        base = self.forces - redundants.states @ outputs[redundants.members, 1:]
+        self.network.lbfgs(partial(self.loss, redundants, base), STEPS, progress, 1e-9, 0.02)
+
+        outputs = self.network.outputs()
+        areas = self.areas.at(outputs[:, 0])[0]
+        self.forces = base + redundants.states @ outputs[redundants.members, 1:]
+        elongations = statics.flexibilities(areas) * self.forces
+        values, misfits = statics.utilisations(areas, elongations), redundants.misfits(elongations)
+        doubts = abs(statics.utilisations(areas, flexibilities * (redundants.states @ misfits)))
+        off = max(self.limits.learn(values - 1), doubts.max())
+        self.fit.learn(misfits)
+        self.adjoint = redundants.states @ self.fit.multipliers / redundants.energy
+        self.boosts[limits.by_member(np.maximum(values - 1, doubts).max(axis=1)) > STUBBORN] *= 1.5
+        return off, values.max() + DOUBT_MARGIN * doubts.max()
 
     def _shares(self, areas: np.ndarray) -> np.ndarray:
         """(rows, 1) how much of the weight hangs on each row, roughly: its group's share, if it has one."""
         problem, limits = self.problem, self.problem.limits
-        shares = (problem.weights * areas / (problem.weights @ areas))[problem.truss.group]
+        shares = (problem.weights * areas / (problem.weights @ areas))[problem.truss.group] * self.boosts
         return np.where(limits.kinds == DISPLACEMENT, 0.5, shares.take(limits.index, mode="clip"))[:, None]
 
 

@@ -6,6 +6,7 @@ the weights.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -21,7 +22,9 @@ ACTIVATIONS: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
     "softplus": torch.nn.functional.softplus,
 }
 MEMORY = 20
-PACE = 0.05
+PACE = 0.3
+DISTINCT = 0.003
+"""The sines' frequency is doubled until the features' least singular value is this share of the greatest."""
 REPORT_EVERY = 20
 
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
@@ -30,7 +33,7 @@ Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
 
 @dataclass(frozen=True)
 class Shape:
-    """`depth` hidden layers of `width` units, before a last one of sines with a unit or more for each point."""
+    """`depth` hidden layers of `width` units, then one of sines with more units than there are points."""
 
     depth: int = 1
     width: int = 8
@@ -54,37 +57,41 @@ class Network:
         self._shapes = [each for a, b in pairwise(sizes) for each in [(a, b), (1, b)]] + [(count, channels)]
         layers = [rng.normal(0, 1 / np.sqrt(each[0]), each) for each in self._shapes]
         layers[-1] *= 0
-        layers[-3] *= 2 * np.sqrt(count)
-        self._counts = [each.size for each in layers]
-        self._first = torch.tensor(np.concatenate([each.ravel() for each in layers]))
-        self.weights, self.steps = np.zeros(len(self._first)), 0
-        self._paces = torch.ones_like(self._first)
-        _, values, right = torch.linalg.svd(self._features(self._first)[0], full_matrices=False)
+        self._counts, self.steps = [each.size for each in layers], 0
+        for _ in range(20):
+            layers[-3] *= 2
+            self._weights = torch.tensor(np.concatenate([each.ravel() for each in layers]))
+            _, values, right = torch.linalg.svd(self._features(self._weights)[0], full_matrices=False)
+            if values[-1] > DISTINCT * values[0]:
+                break
         values = values.clamp(min=1e-6)
         self._whitening = right.T / values
-        self._paces[: -self._counts[-1]] = PACE * values[-1] / count
+        self._pace = PACE * float(values[-1]) / count / abs(layers[-3]).mean()
 
     def outputs(self) -> np.ndarray:
-        return self._forward(torch.from_numpy(self.weights)).numpy()
+        return self._forward(self._weights).numpy()
 
     def lbfgs(self, loss: Loss, steps: int, progress: Progress, tolerance: float, stride: float = 1) -> None:
-        """Until no gradient exceeds `tolerance`. The first step moves the weights by `stride`."""
-
-        def scaled(x: np.ndarray) -> tuple[float, np.ndarray]:
-            value, gradient = self._evaluate(stride * x, loss, progress)
-            return value, stride * gradient
-
+        """Until no gradient exceeds `tolerance`. The first step moves the outputs by about `stride`."""
+        paces = stride * self._paces()
         options = {"maxfun": steps, "maxiter": steps, "maxcor": MEMORY, "ftol": 0, "gtol": stride * tolerance}
-        self.weights = (
-            stride * minimize(scaled, self.weights / stride, jac=True, method="L-BFGS-B", options=options).x
-        )
+        evaluate = partial(self._evaluate, loss, paces, progress)
+        found = minimize(evaluate, np.zeros(len(paces)), jac=True, method="L-BFGS-B", options=options)
+        self._weights += paces * torch.from_numpy(found.x)
 
     def adam(self, loss: Loss, steps: int, rate: float, progress: Progress) -> None:
-        weights = torch.from_numpy(self.weights)
-        optimiser = torch.optim.Adam([weights], rate)
+        paces, change = self._paces(), torch.zeros_like(self._weights)
+        optimiser = torch.optim.Adam([change], rate)
         for _ in range(steps):
-            weights.grad = torch.from_numpy(self._evaluate(self.weights, loss, progress)[1])
+            change.grad = torch.from_numpy(self._evaluate(loss, paces, progress, change.numpy())[1])
             optimiser.step()
+        self._weights += paces * change
+
+    def _paces(self) -> torch.Tensor:
+        """The size of each weight's steps. The larger the outputs, the more the hidden layers matter."""
+        paces, last = torch.ones_like(self._weights), self._counts[-1]
+        paces[:-last] = self._pace / max(1, float(self._weights[-last:].norm()))
+        return paces
 
     def _features(self, parameters: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """The last hidden layer's values, and the output layer's weights."""
@@ -97,15 +104,17 @@ class Network:
         return torch.addmm(hidden[-1], values, hidden[-2]).sin(), last
 
     def _forward(self, weights: torch.Tensor) -> torch.Tensor:
-        features, last = self._features(torch.addcmul(self._first, self._paces, weights))
+        features, last = self._features(weights)
         return features @ (self._whitening @ last)
 
-    def _evaluate(self, weights: np.ndarray, loss: Loss, progress: Progress) -> tuple[float, np.ndarray]:
+    def _evaluate(
+        self, loss: Loss, paces: torch.Tensor, progress: Progress, change: np.ndarray
+    ) -> tuple[float, np.ndarray]:
         if not self.steps % REPORT_EVERY:
             progress(0, "Training the network")
         self.steps += 1
-        leaf = torch.from_numpy(weights).requires_grad_()
-        outputs = self._forward(leaf)
+        leaf = torch.from_numpy(change).requires_grad_()
+        outputs = self._forward(torch.addcmul(self._weights, paces, leaf))
         if not outputs.isfinite().all():
             raise FloatingPointError
         value, gradient = loss(outputs.detach().numpy())

@@ -13,9 +13,9 @@ class Areas:
     """
 
     def __init__(self, problem: Problem, start: np.ndarray) -> None:
-        self._problem, self._range = problem, problem.upper - problem.lower
+        self._problem, self.lower = problem, problem.lower
         self.weight = problem.weights @ start
-        room = np.where(self._range > 0, self._range, 1)
+        room = np.where(problem.upper > problem.lower, problem.upper - problem.lower, start)
         above = np.clip(start - problem.lower, np.minimum(0.2 * problem.lower, 0.5 * room), 0.9 * room)
         self._shift = np.arcsin(np.sqrt(above / room))
         counts = np.bincount(problem.truss.group, minlength=len(start)).clip(1)
@@ -25,7 +25,8 @@ class Areas:
     def at(self, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The groups' areas from the members' outputs, and each area's derivative in any of its outputs."""
         y = self._shift + self._scale * np.bincount(self._problem.truss.group, outputs, len(self._shift))
-        return self._problem.lower + self._range * np.sin(y) ** 2, self._range * self._scale * np.sin(2 * y)
+        room = self._problem.upper - self.lower
+        return self.lower + room * np.sin(y) ** 2, room * self._scale * np.sin(2 * y)
 
 
 class Penalty:
