@@ -7,7 +7,7 @@ import numpy as np
 
 from core.errors import Refused
 from core.progress import Progress, silent, stage
-from structures.engine.sheet import Figure, Outcome, Sheet, Table, figure
+from structures.engine.sheet import Block, Figure, Outcome, Sheet, Table, figure
 from structures.engine.truss import drawing, reporting
 from structures.engine.truss import path as paths
 from structures.engine.truss.checking import Run, judge_state
@@ -62,7 +62,10 @@ def analyse(truss: Truss, options: AnalysisOptions, progress: Progress = silent)
 
 def instability_warning(bars: Bars, progress: Progress) -> list[str]:
     """For a result on linear response, which cannot show it."""
-    ends = zip(_paths(bars, progress), bars.truss.case_ids, strict=True)
+    try:
+        ends = zip(_paths(bars, progress), bars.truss.case_ids, strict=True)
+    except paths.Stalled as error:
+        return [f"Overall stability was not checked. {error}"]
     unstable = [(path.end.factor, name) for path, name in ends if path.ending == "critical"]
     return [
         f"The linear response is misleading here: the truss loses its stability at {figure(factor)} times load "
@@ -183,7 +186,7 @@ def _sheet(
         for i, each in enumerate(truss.case_ids)
     ]
     headings = [f"Largest displacement ({length})", f"Highest stress ({stress})", f"Lowest stress ({stress})"]
-    blocks = [
+    blocks: list[Block] = [
         reporting.outline(truss, losses),
         drawing.forces(truss, f"Member forces, load case {name}", forces[case], case),
         drawing.displaced(truss, f"Displaced shape, load case {name}", truss.at_nodes(u[case])),
@@ -203,7 +206,7 @@ def _sheet(
         else f"The displacements come from {conventional}."
     )
     sentences = [method, "Tension is positive.", *reporting.assumptions(limits, linear)]
-    return Sheet(headline, figures, run.warnings() + warnings, [*blocks], sentences)
+    return Sheet(headline, figures, run.warnings() + warnings, blocks, sentences)
 
 
 def _members(truss: Truss, forces: np.ndarray, stresses: np.ndarray, used: np.ndarray) -> Table:

@@ -155,7 +155,7 @@ class Definition(Record):
     supports: list[Support] = Field(max_length=3 * MAX_NODES)
     members: list[Member] = Field(min_length=1, max_length=MAX_MEMBERS)
     load_cases: list[LoadCase] = Field(min_length=1, max_length=MAX_CASES)
-    limits: Limits = Limits()
+    limits: Limits = Limits.checked({})
 
     @model_validator(mode="before")
     @classmethod

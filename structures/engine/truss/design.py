@@ -106,7 +106,9 @@ class Problem:
             return self._followed(bars, load)
         return self._with_stability(state, 0.5, np.zeros(len(self.weights)))
 
-    def _followed(self, bars: Bars, load: np.ndarray, progress: Progress = silent) -> tuple[np.ndarray, ...]:
+    def _followed(
+        self, bars: Bars, load: np.ndarray, progress: Progress = silent
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Critical loads are sought up to twice the margin. A truss that fails too early is judged at the
         load that it can carry, and its utilisations are raised in proportion."""
         if not load.any():

@@ -53,10 +53,10 @@ class Truss:
         self.areas = np.array([each.area for each in definition.groups])[self.group]
         self.moduli = np.array([each.E for each in self.materials])[self.group]
 
-        self.fixed = np.zeros(self.coordinates.shape, bool)
+        self.fixed: np.ndarray = np.zeros(self.coordinates.shape, bool)
         for support in definition.supports:
             self.fixed[self.node_at[support.node], [AXES.index(axis) for axis in support.fixed]] = True
-        self.nodal_loads = np.zeros((len(self.case_ids), *self.fixed.shape))
+        self.nodal_loads: np.ndarray = np.zeros((len(self.case_ids), *self.fixed.shape))
         for loads, case in zip(self.nodal_loads, definition.load_cases, strict=True):
             for load in case.loads:
                 loads[self.node_at[load.node]] += (load.fx, load.fy, load.fz)[: self.dimensions]

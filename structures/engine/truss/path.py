@@ -29,6 +29,10 @@ Goal = Callable[[State], float]
 """Zero for the unloaded truss, and 1 where the path is to stop."""
 
 
+class Stalled(Refused):
+    """The path takes more than MAX_STEPS."""
+
+
 @dataclass(frozen=True)
 class Path:
     """`ending` is "none" if the truss is still stable at a strain of MAX_STRAIN, or carries no load.
@@ -69,7 +73,10 @@ def follow(bars: Bars, load: np.ndarray, goal: Goal = endless, progress: Progres
             return Path(states, "critical", State(bars, state.u + 2 * step * tangent))
         else:
             growth = 0.25
-    raise Refused(f"The load path could not be followed past a load factor of {states[-1].factor:.4g}.")
+    raise Stalled(
+        f"The load path could not be followed past a load factor of {states[-1].factor:.4g}. Look for members "
+        "whose stiffnesses differ a millionfold, and for coordinates in the wrong unit."
+    )
 
 
 def advance(state: State, load: np.ndarray, step: float) -> State | None:

@@ -191,7 +191,12 @@ def _by_limit(before: _Rating, after: _Rating, progress: Progress) -> Table:
         point, rows = rating.points[after.worst.case], rating.limits.kinds == kind
         if kind != INSTABILITY and not rows.any():
             return "not checked"
-        path = paths.follow(point.state.bars, point.load, partial(_largest, rating.limits, rows), progress)
+        try:
+            path = paths.follow(
+                point.state.bars, point.load, partial(_largest, rating.limits, rows), progress
+            )
+        except paths.Stalled:
+            return "not found"
         return (
             figure(path.end.factor)
             if path.ending == ("goal" if rows.any() else "critical")

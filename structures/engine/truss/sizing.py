@@ -126,7 +126,7 @@ def _sheet(problem: Problem, result: dict, used: np.ndarray, ends: list[float], 
         ("Finite elements: least weight", f"{figure(min(ends), 6)} {force}"),
         ("Finite elements: starts that came within 0.1% of it", f"{agreeing} of {len(ends)}"),
     ]
-    blocks = [
+    blocks: list[Block] = [
         _areas_plot(problem, areas),
         _groups(problem, areas, used),
         _binding(problem, used),
@@ -152,7 +152,7 @@ def _sheet(problem: Problem, result: dict, used: np.ndarray, ends: list[float], 
         method.append(f"These groups have no bounds and keep their areas: {listed(kept)}.")
     headline = f"The lightest design found weighs {weight} and meets the limits in every load case."
     return Sheet(
-        headline, figures, [], [*blocks], method + reporting.assumptions(problem.limits, problem.linear)
+        headline, figures, [], blocks, method + reporting.assumptions(problem.limits, problem.linear)
     )
 
 
@@ -196,6 +196,6 @@ def _binding(problem: Problem, used: np.ndarray) -> Table:
             problem.truss.case_ids[used[:, row].argmax()],
             reporting.percent(worst[row]),
         ]
-        for row in np.flatnonzero(worst >= min(0.999, worst.max()))
+        for row in np.flatnonzero(worst >= min(0.999, worst.max())).tolist()
     ]
     return reporting.table("Limits that govern", ["Limit", "Load case", "Utilisation"], rows, words=2)
