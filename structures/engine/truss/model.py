@@ -57,9 +57,11 @@ class Truss:
         for support in definition.supports:
             self.fixed[self.node_at[support.node], [AXES.index(axis) for axis in support.fixed]] = True
         self.nodal_loads: np.ndarray = np.zeros((len(self.case_ids), *self.fixed.shape))
-        for loads, case in zip(self.nodal_loads, definition.load_cases, strict=True):
+        for number, case in enumerate(definition.load_cases):
             for load in case.loads:
-                loads[self.node_at[load.node]] += (load.fx, load.fy, load.fz)[: self.dimensions]
+                self.nodal_loads[number, self.node_at[load.node]] += (load.fx, load.fy, load.fz)[
+                    : self.dimensions
+                ]
         self._number_unknowns()
         self.loads = self.nodal_loads.reshape(len(self.case_ids), -1)[:, self.free]
 

@@ -74,8 +74,8 @@ def follow(bars: Bars, load: np.ndarray, goal: Goal = endless, progress: Progres
         else:
             growth = 0.25
     raise Stalled(
-        f"The load path could not be followed past a load factor of {states[-1].factor:.4g}. Look for members "
-        "whose stiffnesses differ a millionfold, and for coordinates in the wrong unit."
+        f"The load path could not be followed past a load factor of {states[-1].factor:.4g}. Look for "
+        "members whose stiffnesses differ a millionfold, and for coordinates in the wrong unit."
     )
 
 

@@ -118,8 +118,8 @@ def _warnings(rating: _Rating, forces: np.ndarray) -> list[str]:
         bare |= loaded
     if members := [limits.truss.member_ids[each] for each in np.flatnonzero(bare)]:
         warnings.append(
-            f"Stress was not checked for member{'s' * (len(members) > 1)} {listed(members)}: the file gives no "
-            "limit on tension or compression. The truss may carry far less than shown."
+            f"Stress was not checked for member{'s' * (len(members) > 1)} {listed(members)}: the file gives "
+            "no limit on tension or compression. The truss may carry far less than shown."
         )
     return warnings
 
@@ -171,14 +171,16 @@ def _sheet(
     blocks.insert(1, reporting.table("Load factors", headings, rows, words=3))
     blocks += [run.table("load factor", residual), *reporting.inputs(truss, losses)]
     method = [
-        "The load factor multiplies all of a case's loads, dead load included, until a limit on stress, member "
-        "buckling or displacement is reached or the truss becomes unstable. It is not a rating factor on live load.",
-        "A network gave each factor directly, trained on equilibrium and on reaching the first limit. Its answer "
-        f"is within {SAME_FACTOR:.1%} of the one on the path that finite elements follow."
+        "The load factor multiplies all of a case's loads, dead load included, until a limit on stress, "
+        "member buckling or displacement is reached or the truss becomes unstable. It is not a rating factor "
+        "on live load.",
+        "A network gave each factor directly, trained on equilibrium and on reaching the first limit. Its "
+        f"answer is within {SAME_FACTOR:.1%} of the one on the path that finite elements follow."
         if run.solver == "network"
         else "Each factor is found by following the load path with arc-length steps.",
-        "A loss reduces a member's area over its whole length, for stiffness, strength and buckling alike. Where "
-        "a displacement or instability governs, the member named is the one that contributes most to it.",
+        "A loss reduces a member's area over its whole length, for stiffness, strength and buckling alike. "
+        "Where a displacement or instability governs, the member named is the one that contributes most to "
+        "it.",
         *reporting.assumptions(after.limits, linear=False),
     ]
     return Sheet(headline, figures, warnings, blocks, method)
