@@ -68,8 +68,8 @@ def instability_warning(bars: Bars, progress: Progress) -> list[str]:
         return [f"Overall stability was not checked. {error}"]
     unstable = [(path.end.factor, name) for path, name in ends if path.ending == "critical"]
     return [
-        f"The linear response is misleading here: the truss loses its stability at {figure(factor)} times load "
-        f"case {name}, before it carries the whole load."
+        f"The linear response is misleading here: the truss loses its stability at {figure(factor)} times "
+        f"load case {name}, before it carries the whole load."
         for factor, name in sorted(unstable)[:1]
     ]
 
@@ -111,8 +111,8 @@ def _unloading_warning(followed: list[paths.Path]) -> list[str]:
         unloads |= (bars.curves.yielded(peaks) > 0) & (abs(path.end.strains) < 0.99 * peaks)
     members = listed([bars.truss.member_ids[each] for each in np.flatnonzero(unloads)])
     return [
-        f"As the load rises, these members yield and then unload: {members}. They are taken back down the same "
-        "curve, whereas real ones keep a permanent set, so the result is approximate."
+        f"As the load rises, these members yield and then unload: {members}. They are taken back down the "
+        "same curve, whereas real ones keep a permanent set, so the result is approximate."
     ] * bool(members)
 
 

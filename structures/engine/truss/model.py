@@ -59,9 +59,8 @@ class Truss:
         self.nodal_loads: np.ndarray = np.zeros((len(self.case_ids), *self.fixed.shape))
         for number, case in enumerate(definition.load_cases):
             for load in case.loads:
-                self.nodal_loads[number, self.node_at[load.node]] += (load.fx, load.fy, load.fz)[
-                    : self.dimensions
-                ]
+                force = (load.fx, load.fy, load.fz)[: self.dimensions]
+                self.nodal_loads[number, self.node_at[load.node]] += force
         self._number_unknowns()
         self.loads = self.nodal_loads.reshape(len(self.case_ids), -1)[:, self.free]
 

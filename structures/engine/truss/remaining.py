@@ -179,8 +179,7 @@ def _sheet(
         if run.solver == "network"
         else "Each factor is found by following the load path with arc-length steps.",
         "A loss reduces a member's area over its whole length, for stiffness, strength and buckling alike. "
-        "Where a displacement or instability governs, the member named is the one that contributes most to "
-        "it.",
+        "Where a displacement or instability governs, the member named is the one that contributes most.",
         *reporting.assumptions(after.limits, linear=False),
     ]
     return Sheet(headline, figures, warnings, blocks, method)

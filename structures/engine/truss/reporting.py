@@ -12,8 +12,8 @@ from structures.engine.truss.model import AXES, Truss, listed
 MAX_ROWS = 250
 SCOPE = (
     "Members are pin-ended bars, and loads act at the nodes and keep their direction. Self-weight acts only "
-    "where the file lists it as a load. Connections, fatigue and local buckling are not checked. These results "
-    "assist a licensed engineer's check and do not replace it."
+    "where the file lists it as a load. Connections, fatigue and local buckling are not checked. These "
+    "results assist a licensed engineer's check and do not replace it."
 )
 
 
@@ -152,7 +152,7 @@ def assumptions(limits: Limits, linear: bool) -> list[str]:
     ]
     if len(limits.buckling):
         sentences.append(
-            "A member buckles at Euler's stress or, where its material has a yield stress, on the column curve "
-            f"of AISC 360, section E3. That stress is divided by {limits.safety:g}."
+            "A member buckles at Euler's stress or, where its material has a yield stress, on the column "
+            f"curve of AISC 360, section E3. That stress is divided by {limits.safety:g}."
         )
     return [*sentences, SCOPE]

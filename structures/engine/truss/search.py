@@ -35,9 +35,9 @@ def lightest(problem: Problem, starts: int, seed: int, progress: Progress) -> tu
         values = problem.utilisations(nearest[1])
         case, row = np.unravel_index(values.argmax(), values.shape)
         raise Refused(
-            f"No areas within the bounds were found to meet the limits. At best, {problem.governing(int(row))} "
-            f"is at {figure(nearest[0], 5)} times its limit in load case {problem.truss.case_ids[case]}. "
-            "Raise max_area, or ease that limit."
+            f"No areas within the bounds were found to meet the limits. At best, "
+            f"{problem.governing(int(row))} is at {figure(nearest[0], 5)} times its limit in load case "
+            f"{problem.truss.case_ids[case]}. Raise max_area, or ease that limit."
         )
     weights = [float(problem.weights @ each) for each in designs]
     return designs[int(np.argmin(weights))], weights

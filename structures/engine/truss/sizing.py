@@ -135,16 +135,17 @@ def _sheet(problem: Problem, result: dict, used: np.ndarray, ends: list[float], 
     methods = {
         None: "Sequential quadratic programming with exact gradients set out from several designs, and the "
         "lightest result is kept.",
-        "tuned": "A network from member coordinates to areas was trained on the weight and on penalties for the "
-        "limits, with finite elements giving the response at each step. A Gaussian process chose its settings by "
-        "expected improvement. Any small excess left was removed by raising all areas together.",
+        "tuned": "A network from member coordinates to areas was trained on the weight and on penalties for "
+        "the limits, with finite elements giving the response at each step. A Gaussian process chose its "
+        "settings by expected improvement. Any small excess left was removed by raising all areas together.",
         "energy-force": "A network from member coordinates to areas and redundant forces was trained on the "
         "weight, the limits and compatibility, with no finite-element solve.",
     }
     method = [
         methods[result["network"] if run.solver == "network" else None],
-        "A separate finite-element analysis of these areas confirms every limit in every load case. A lighter "
-        "design may exist. Areas are continuous: check the truss again with the sections that you choose.",
+        "A separate finite-element analysis of these areas confirms every limit in every load case. A "
+        "lighter design may exist. Areas are continuous: check the truss again with the sections that you "
+        "choose.",
     ]
     if not problem.linear:
         method.append(f"The truss stays stable up to {problem.margin:g} times each load case.")
