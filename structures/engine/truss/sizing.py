@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from core.progress import Progress, silent, stage
-from structures.engine.sheet import Block, Figure, Outcome, Plot, Series, Sheet, Style, Table, Tone, figure
+from structures.engine.sheet import Block, Figure, Outcome, Plot, Sheet, Style, Table, Tone, figure
 from structures.engine.truss import drawing, reporting, search
 from structures.engine.truss.analysis import instability_warning
 from structures.engine.truss.checking import Run
@@ -20,7 +20,7 @@ from structures.engine.truss.options import SizingOptions
 MAX_NETWORK_MEMBERS = 300
 FEASIBLE = 1e-4
 ATTEMPTS = 2
-NOTABLY_HEAVIER = 0.01
+MOST_HEAVIER = 0.01
 
 Design = tuple[np.ndarray, list[Block]]
 """The areas, and what the network has to show of its training."""
@@ -37,8 +37,10 @@ def size(truss: Truss, options: SizingOptions, progress: Progress = silent) -> O
 
     def judge(design: Design) -> tuple[str, float]:
         excess = problem.utilisations(design[0], last).max() - 1 if np.isfinite(design[0]).all() else np.inf
-        fault = "" if excess <= FEASIBLE else f"its design broke a limit by {figure(100 * excess, 2)}%"
-        return fault, float(problem.weights @ design[0] / min(ends) - 1)
+        heavier = float(problem.weights @ design[0] / min(ends) - 1)
+        if not excess <= FEASIBLE:
+            return f"its design broke a limit by {figure(100 * excess, 2)}%", heavier
+        return f"its design was {heavier:.1%} heavier" * (heavier > MOST_HEAVIER), heavier
 
     design = None
     if run.asked == "network":
@@ -60,10 +62,6 @@ def size(truss: Truss, options: SizingOptions, progress: Progress = silent) -> O
         "network": options.network if run.asked == "network" else None,
     }
     warnings = run.warnings() + reporting.buckling_warning(result["buckling_unchecked"])
-    if run.difference and run.difference > NOTABLY_HEAVIER:
-        warnings.append(
-            f"The conventional solver found a design of only {figure(min(ends), 6)} {truss.units.force}."
-        )
     if problem.linear:
         warnings += instability_warning(
             replace(problem.with_areas(areas), curves=Curves(truss), linear=False), last
@@ -82,8 +80,14 @@ def _network(options: SizingOptions) -> Callable[..., Design]:
     def with_trials(problem: Problem, options: SizingOptions, seed: int, progress: Progress) -> Design:
         areas, trials = tuned.size(problem, options.trials, seed, progress)
         rows = [
-            [str(number), each.shape.activation, f"{each.shape.depth} × {each.shape.width}"]
-            + [figure(each.rate, 2), figure(each.penalty, 2), figure(each.weight, 5)]
+            [
+                str(number),
+                each.shape.activation,
+                f"{each.shape.depth} × {each.shape.width}",
+                figure(each.rate, 2),
+                figure(each.penalty, 2),
+                figure(each.weight, 5),
+            ]
             for number, each in enumerate(trials, 1)
         ]
         weight = f"Weight ({problem.truss.units.force})"
@@ -122,7 +126,7 @@ def _sheet(problem: Problem, result: dict, used: np.ndarray, ends: list[float], 
         ("Finite elements: least weight", f"{figure(min(ends), 6)} {force}"),
         ("Finite elements: starts that came within 0.1% of it", f"{agreeing} of {len(ends)}"),
     ]
-    blocks = [
+    blocks: list[Block] = [
         _areas_plot(problem, areas),
         _groups(problem, areas, used),
         _binding(problem, used),
@@ -131,16 +135,17 @@ def _sheet(problem: Problem, result: dict, used: np.ndarray, ends: list[float], 
     methods = {
         None: "Sequential quadratic programming with exact gradients set out from several designs, and the "
         "lightest result is kept.",
-        "tuned": "A network from member coordinates to areas was trained on the weight and on penalties for the "
-        "limits, with finite elements giving the response at each step. A Gaussian process chose its settings by "
-        "expected improvement. Any small excess left was removed by raising all areas together.",
+        "tuned": "A network from member coordinates to areas was trained on the weight and on penalties for "
+        "the limits, with finite elements giving the response at each step. A Gaussian process chose its "
+        "settings by expected improvement. Any small excess left was removed by raising all areas together.",
         "energy-force": "A network from member coordinates to areas and redundant forces was trained on the "
         "weight, the limits and compatibility, with no finite-element solve.",
     }
     method = [
         methods[result["network"] if run.solver == "network" else None],
-        "A separate finite-element analysis of these areas confirms every limit in every load case. A lighter "
-        "design may exist. Areas are continuous: check the truss again with the sections that you choose.",
+        "A separate finite-element analysis of these areas confirms every limit in every load case. A "
+        "lighter design may exist. Areas are continuous: check the truss again with the sections that you "
+        "choose.",
     ]
     if not problem.linear:
         method.append(f"The truss stays stable up to {problem.margin:g} times each load case.")
@@ -148,7 +153,7 @@ def _sheet(problem: Problem, result: dict, used: np.ndarray, ends: list[float], 
         method.append(f"These groups have no bounds and keep their areas: {listed(kept)}.")
     headline = f"The lightest design found weighs {weight} and meets the limits in every load case."
     return Sheet(
-        headline, figures, [], [*blocks], method + reporting.assumptions(problem.limits, problem.linear)
+        headline, figures, [], blocks, method + reporting.assumptions(problem.limits, problem.linear)
     )
 
 
@@ -192,6 +197,6 @@ def _binding(problem: Problem, used: np.ndarray) -> Table:
             problem.truss.case_ids[used[:, row].argmax()],
             reporting.percent(worst[row]),
         ]
-        for row in np.flatnonzero(worst >= min(0.999, worst.max()))
+        for row in np.flatnonzero(worst >= min(0.999, worst.max())).tolist()
     ]
     return reporting.table("Limits that govern", ["Limit", "Load case", "Utilisation"], rows, words=2)
