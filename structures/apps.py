@@ -11,6 +11,8 @@ class StructuresConfig(AppConfig):
         from assets.models import Bridge
         from core import access, jobs, routes
         from inspections import attachments
+        from inspections.services import demo_removed
+        from structures import keeping
         from structures.methods import METHODS
         from structures.models import Calculation, Measurement, Structure
 
@@ -25,5 +27,6 @@ class StructuresConfig(AppConfig):
             jobs.register(name, jobs.Kind(method.title, handler, lock, method.queue, template))
             routes.JOB_RULES[name] = method.need
         attachments.register(Structure, Measurement, Calculation)
-        access.limit(Structure, own)
-        access.limit(Calculation, own)
+        for model in Structure, Measurement, Calculation:
+            access.limit(model, own)
+        demo_removed.connect(keeping.spare_from_demo)

@@ -1,15 +1,18 @@
 """Reviewing the damage that measurements show. None of it changes a rating."""
 
+from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from core import changes
 from core.access import visible
 from core.errors import Conflict, Refused
 from fieldwork import content, drafts
+from fieldwork.models import EDITABLE, FieldInspection, State
+from inspections.models import Profile
 from structures.models import Calculation, Review
 
 NEXT = {
@@ -27,12 +30,22 @@ VERBS = {
 
 
 def standing(user: Any) -> Any:
-    """The findings on bridges that wait for review, or are confirmed and not yet repaired."""
-    return visible(Calculation, user).filter(review__in=[Review.OPEN, Review.CONFIRMED]).exclude(bridge=None)
+    """The findings on bridges in service that wait for review, or are confirmed and not yet repaired."""
+    in_service = Profile.objects.live().filter(bridge=OuterRef("bridge"), year_retired=None)
+    return visible(Calculation, user).filter(Exists(in_service), review__in=[Review.OPEN, Review.CONFIRMED])
 
 
 def confirmed_bridges() -> QuerySet[Any, int | None]:
     return Calculation.objects.filter(review=Review.CONFIRMED).values_list("bridge", flat=True)
+
+
+def repaired_since(calculations: QuerySet[Calculation]) -> bool:
+    """Whether one of them was marked as repaired after the last of them raised an alarm."""
+    found = list(calculations.exclude(review="").defer(*Calculation.HEAVY))
+    repairs = [
+        datetime.fromisoformat(each.reviews[-1]["at"]) for each in found if each.review == Review.RESOLVED
+    ]
+    return bool(repairs) and max(repairs) > max(each.created_at for each in found)
 
 
 def obstacle(finding: Calculation) -> str:
@@ -58,13 +71,11 @@ def review(finding: Calculation, state: str, note: str, by: Any) -> None:
     if state == Review.CONFIRMED:
         if cause := obstacle(finding):
             raise Refused(cause)
-        if finding.bridge and not (finding.inspection and finding.inspection.editable):
-            reason = (
-                f"Opened because measurements indicate damage (calculation {finding.pk}). {finding.alarm}"
-            )
-            finding.inspection = drafts.open_special(finding.bridge, reason, by)
+        finding.inspection = _special_inspection(finding, by)
     finding.review = state
-    finding.reviews.append({"day": str(timezone.localdate()), "by": str(by), "state": state, "note": note})
+    finding.reviews.append(
+        {"at": timezone.localtime().isoformat(), "by": str(by), "state": state, "note": note}
+    )
     finding.save(update_fields=["review", "reviews", "inspection"])
     after = {"Review": Review(state).label, "Note": note}
     changes.record(
@@ -76,3 +87,15 @@ def review(finding: Calculation, state: str, note: str, by: Any) -> None:
         before={"Review": before.label},
         after=after,
     )
+
+
+def _special_inspection(finding: Calculation, by: Any) -> FieldInspection:
+    """One that another finding has asked for serves this too, until it is submitted."""
+    assert finding.bridge
+    reason = f"Measurements indicate damage (calculation {finding.pk}). {finding.alarm}"
+    asked = Calculation.objects.filter(bridge=finding.bridge).values("inspection")
+    waiting = FieldInspection.objects.select_for_update().filter(pk__in=asked, state__in=EDITABLE).first()
+    if not waiting:
+        return drafts.open_special(finding.bridge, reason, by)
+    drafts.step(waiting, State(waiting.state), "requested", by, reason)
+    return waiting

@@ -1,4 +1,3 @@
-from datetime import date
 from typing import Any
 
 from django import forms
@@ -85,11 +84,6 @@ class MeasurementForm(forms.Form):
         required=False,
         help_text="Whatever rests on it is labelled so.",
     )
-
-    def clean_date(self) -> Any:
-        if (day := self.cleaned_data["date"]) and day > date.today():
-            raise forms.ValidationError("That day is still to come.")
-        return day
 
 
 class MeasurementsField(forms.ModelMultipleChoiceField):

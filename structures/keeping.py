@@ -33,5 +33,15 @@ def delete(record: Structure | Measurement | Calculation, by: Any) -> None:
             raise Refused("A finding on a bridge is part of its record. Dismiss it, with a note, instead.")
         if record.method == "twin" and record.children.exists():
             raise Refused("This twin has updates that build on it, so it is kept.")
+    if isinstance(record, Measurement):
+        findings = record.calculations.exclude(review="").defer(*Calculation.HEAVY)
+        if any(each.is_record for each in findings):
+            raise Refused("A finding rests on this measurement, so it is kept.")
     changes.record(by, "deleted", str(record._meta.verbose_name), str(record), bridge=record.bridge_id)
     record.delete()
+
+
+def spare_from_demo(**kwargs: Any) -> None:
+    """What people tried on a simulated bridge is their own work, so it stays, with no bridge."""
+    for model in Structure, Measurement, Calculation:
+        model.objects.filter(bridge__simulated=True).update(bridge=None)

@@ -38,7 +38,7 @@ class Structure(Kept):
 class Measurement(Kept):
     """A file of measurements that has been read. It is kept as it came."""
 
-    bridge = models.ForeignKey(Bridge, models.CASCADE, related_name="+")
+    bridge = models.ForeignKey(Bridge, models.CASCADE, null=True, related_name="+")
     kind = models.CharField(
         max_length=20,
         choices=[("modes", "Modes"), ("accelerations", "Accelerations"), ("readings", "Static readings")],
@@ -80,7 +80,7 @@ class Calculation(Kept):
 
     alarm = models.TextField(blank=True)
     review = models.CharField(max_length=10, choices=Review, blank=True, db_index=True)
-    reviews = models.JSONField(default=list, help_text="Each decision's day, person, state and note.")
+    reviews = models.JSONField(default=list, help_text="Each decision's time, person, state and note.")
     inspection = models.ForeignKey(FieldInspection, models.SET_NULL, null=True, related_name="+")
 
     HEAVY = ("inputs", "result", "sheet", "stored")

@@ -34,7 +34,7 @@ def pdf(calculation: Calculation) -> bytes:
         ],
         "inputs": describing.inputs(calculation),
         "reviews": [
-            [period(each["day"]), each["state"].title(), each["by"], each["note"]]
+            [period(each["at"][:10]), each["state"].title(), each["by"], each["note"]]
             for each in calculation.reviews
         ],
         "blocks": [block | {"series": None} for block in blocks],
@@ -50,8 +50,8 @@ def pdf(calculation: Calculation) -> bytes:
 
 
 def _plain(text: str) -> str:
-    """Matplotlib reads what lies between dollar signs as a formula."""
-    return text.replace("$", r"\$")
+    """Matplotlib reads what lies between dollar signs as a formula, and SVG cannot hold every character."""
+    return "".join(each if each.isprintable() else " " for each in text).replace("$", r"\$")
 
 
 def _draw(plot: dict[str, Any], path: Path) -> None:

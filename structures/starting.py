@@ -1,11 +1,12 @@
 """Asking for a calculation. The callers check that the user may see the records that they pass."""
 
+import datetime
 from dataclasses import dataclass, field
-from datetime import date
 from pathlib import PurePath
 from typing import Any
 
 from django.core.files import File
+from django.utils import timezone
 
 from assets.models import Bridge
 from core import jobs
@@ -31,8 +32,12 @@ def entry_of(measurement: Measurement) -> Entry:
     return entry | {"date": str(measurement.date or "")}
 
 
-def new_entry(file: File, date: Any = None, kind: str = "", simulated: bool = False) -> Entry:
+def new_entry(
+    file: File, date: datetime.date | None = None, kind: str = "", simulated: bool = False
+) -> Entry:
     """Stores the file."""
+    if date and date > timezone.localdate():
+        raise Refused(f"It cannot have been measured on {date}, which is still to come.")
     kept = keep_file(file, PurePath(file.name or "").name[-MAX_NAME:], "measurements")
     return kept | {"kind": kind, "simulated": simulated, "date": str(date or "")}
 
@@ -105,7 +110,8 @@ class Request:
         found = {}
         for name, slot in slots.items():
             stored = sorted(
-                set(self.measurements.get(name, [])), key=lambda each: (each.date or date.max, each.pk)
+                set(self.measurements.get(name, [])),
+                key=lambda each: (each.date or datetime.date.max, each.pk),
             )
             found[name] = [*map(entry_of, stored), *self.files.get(name, [])]
             if len(found[name]) < slot.least:
@@ -122,8 +128,8 @@ def start(request: Request, by: Any) -> Job:
     return jobs.submit(request.method, request.params() | {"limit": limit_of(by)}, by)
 
 
-def latest_model(bridge: Bridge) -> Structure | None:
-    return Structure.objects.filter(bridge=bridge, kind=GIRDERS).first()
+def latest_model(bridge: Bridge | None) -> Structure | None:
+    return Structure.objects.filter(bridge=bridge, kind=GIRDERS).first() if bridge else None
 
 
 def upload(bridge: Bridge, file: File, *, intact: bool, **facts: Any) -> Request:

@@ -94,6 +94,8 @@ class Calculator(Command):
     def request(options: dict[str, Any]) -> Request:
         name, number = options["calculation"], options.get("bridge")
         bridge = by_number(Bridge.objects.live(), number, options["agency"]) if number else None
+        if options.get("is_intact") and not bridge:
+            raise Refused("--intact keeps the file as a bridge's reference, so it needs --bridge.")
         definition = None
         if path := options.get("structure"):
             with opened(path) as file:

@@ -13,6 +13,7 @@ from structures.engine.measurements import reading
 from structures.engine.measurements.options import ModalOptions
 from structures.engine.measurements.records import Accelerations, Measured, Modes, Readings
 from structures.engine.sheet import Outcome
+from structures.findings import repaired_since
 from structures.inputs import Inputs
 from structures.models import Measurement
 from structures.starting import entry_of
@@ -73,7 +74,13 @@ def damage(given: Inputs) -> Outcome:
     from structures.engine.damage.identifying import identify
 
     intact, current = _modes(given, "intact"), _modes(given, "current")
-    return identify(given.model, intact, current, given.options, given.progress)
+    outcome = identify(given.model, intact, current, given.options, given.progress)
+    references = {entry["path"] for entry in given.files["intact"]}
+    if twice := [entry["name"] for entry in given.files["current"] if entry["path"] in references]:
+        outcome.sheet.warnings.insert(
+            0, f"{twice[0]} is given as both intact and current, which hides any damage."
+        )
+    return outcome
 
 
 def build_twin(given: Inputs) -> Outcome:
@@ -85,9 +92,9 @@ def build_twin(given: Inputs) -> Outcome:
 
 
 def update_twin(given: Inputs) -> Outcome:
-    """Simulated readings have a course of their own, so that they never bear on the real state."""
+    """Each bridge has a course of its own, and so have simulated readings."""
     from structures.engine.twin.storage import model_of
-    from structures.engine.twin.updating import update
+    from structures.engine.twin.updating import DATED, update
 
     assert given.parent
     stored = bytes(given.parent.stored)
@@ -95,10 +102,8 @@ def update_twin(given: Inputs) -> Outcome:
     for entry, each in zip(given.files["readings"], given.measured("readings"), strict=True):
         assert isinstance(each, Readings)
         sets.append(reading.gauge_readings(model, each))
-        labels += [label or entry["date"] for label in reading.set_labels(model, each)]
-    earlier = (
-        given.parent.children.filter(simulated=given.simulated)
-        .order_by("pk")
-        .values_list("result", flat=True)
-    )
-    return update(stored, np.concatenate(sets), labels, list(earlier), given.progress)
+        for label in reading.set_labels(model, each):
+            labels.append(label if DATED.match(label) else f"{entry['date']} {label}".strip())
+    earlier = given.parent.children.filter(bridge=given.bridge, simulated=given.simulated).order_by("pk")
+    results = list(earlier.values_list("result", flat=True))
+    return update(stored, np.concatenate(sets), labels, results, given.progress, repaired_since(earlier))

@@ -59,4 +59,6 @@ def file(request: HttpRequest, pk: int) -> FileResponse:
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     measurement = find(request, Measurement, pk)
     keeping.delete(measurement, request.user)
-    return redirect("engineering", measurement.bridge_id)
+    return (
+        redirect("engineering", measurement.bridge_id) if measurement.bridge_id else redirect("calculations")
+    )

@@ -7,7 +7,7 @@ from django.core.files.storage import default_storage
 from django.core.management import CommandError
 
 from core.models import Job
-from structures import modelling
+from structures import findings, modelling
 from structures.engine.bracing import study
 from structures.engine.girders.standard import Standard, standard
 from structures.methods import METHODS
@@ -30,7 +30,9 @@ def test_identify_damage_gives_a_loss_for_each_element(run):
     files = [run.file(each) for each in (json.dumps(BEAM), modes_file(), modes_file({7: 0.12}))]
     result = run.json("identify_damage", *files)
     assert result["stiffness_loss"] == pytest.approx([0] * 6 + [0.12] + [0] * 3, abs=0.002)
-    assert "no damage detectable" in run("identify_damage", *files[:2], files[1]).lower()
+    twice = run("identify_damage", *files[:2], files[1])
+    assert "No damage detectable" in twice
+    assert "both intact and current" in twice
     with pytest.raises(CommandError, match=r"file-2\.txt: This is not valid JSON"):
         run("identify_damage", files[1], *files[1:])
     with pytest.raises(CommandError, match=r"Cannot read nowhere\.csv"):
@@ -66,6 +68,19 @@ def test_a_twin_follows_simulated_readings_and_labels_them(run):
     ]
     with pytest.raises(CommandError, match="builds on a digital twin"):
         run("twin", "update", first["calculation"], readings)
+
+    def alarms(*options):
+        key = run.json("twin", "update", twin, readings, *options)["calculation"]
+        return bool(Calculation.objects.get(pk=key).alarm)
+
+    run.load("bridge_id,year,deck\nA,2020,6\nB,2020,6\n")
+    assert alarms("--bridge", "A")
+    assert alarms("--bridge", "B", "--date", "2021-05-01")
+    with pytest.raises(CommandError, match="2019-01-01 come after those of 2021-05-01"):
+        alarms("--bridge", "B", "--date", "2019-01-01")
+    Calculation.objects.filter(bridge__number="B").update(review="confirmed")
+    findings.review(Calculation.objects.get(bridge__number="B"), "resolved", "Repaired.", "engineer")
+    assert [alarms("--bridge", "B") for _ in range(2)] == [True, False]
 
 
 def test_a_standard_truss_is_checked_sized_and_printed(run):

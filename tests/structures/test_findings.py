@@ -7,14 +7,16 @@ from django.urls import reverse
 from assets.models import Bridge
 from core.errors import Conflict, Refused
 from core.models import Change, Job
+from fieldwork.models import FieldInspection
 from forecasting.models import Run
-from inspections import merging
+from inspections import editing, merging
 from inspections.models import Inspection
+from inspections.services import remove_demo
 from planning.making.building import build
 from planning.request import Request
 from structures import findings, keeping
 from structures.models import Calculation, Measurement, Structure
-from tests.helpers import submitted, work_off
+from tests.helpers import THIS_YEAR, submitted, work_off
 from tests.structures.cases import BEAM, modes_file, monitored, uploaded
 
 
@@ -78,10 +80,27 @@ def test_a_finding_is_decided_once_and_never_deleted(bridge, staff):
         findings.review(finding, "confirmed", "", staff.user)
     with pytest.raises(Refused, match="part of its record"):
         keeping.delete(finding, staff.user)
+    with pytest.raises(Refused, match="rests on"):
+        keeping.delete(Measurement.objects.first(), staff.user)
+    second = monitored(bridge, "Again", staff.user)["calculation"]
+    findings.review(second, "confirmed", "", staff.user)
+    assert FieldInspection.objects.get().steps.count() == 2
 
     other = Bridge.objects.get(number="B005")
     merging.merge(bridge, other, staff.user)
-    assert list(findings.confirmed_bridges()) == [other.pk]
+    assert set(findings.confirmed_bridges()) == {other.pk}
+    assert findings.standing(staff.user).count() == 2
+    editing.edit_bridge(other, {"year_retired": THIS_YEAR}, staff.user)
+    assert not findings.standing(staff.user).exists()
+
+
+def test_work_on_a_simulated_bridge_outlives_it(bridge, staff):
+    Bridge.objects.update(simulated=True)
+    found = monitored(Bridge.objects.get(pk=bridge.pk), "Beam", staff.user)
+    remove_demo()
+    assert not Bridge.objects.exists()
+    for record in found.values():
+        assert "Kept with no bridge" in staff.get(record.get_absolute_url()).text
 
 
 def test_simulated_measurements_never_reach_a_real_bridges_record(bridge, staff):

@@ -251,7 +251,7 @@ def test_load_cases_applied_in_turn_make_one_set_and_sets_follow_time():
 def test_repeats_make_sets_and_offsets_become_utc():
     readings = read(b"load_case,s1\nA,1\nA,3\nB,2\nB,4\n")
     assert gauge_readings(GAUGED, readings)[:, 1].tolist() == [[1, 2], [3, 4]]
-    assert set_labels(GAUGED, readings) == ["set 1", "set 2"]
+    assert set_labels(GAUGED, readings) == ["", ""]
     assert read(b"time,s1\n1700000000,1\n").times == ["2023-11-14T22:13:20"]
     assert read(b"time,s1\n2024-03-01T00:30:00+01:00,1\n2024-04-01,2\n").times == [
         "2024-02-29T23:30:00",

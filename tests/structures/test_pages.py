@@ -1,11 +1,12 @@
 import pytest
 from django.urls import reverse
+from django.utils import timezone
 
 from assets.models import Bridge
 from inspections import editing
-from structures import modelling, plotting
+from structures import modelling, plotting, printing
 from structures.engine.serialising import as_stored
-from structures.engine.sheet import Plot, Series
+from structures.engine.sheet import Plot, Series, Sheet
 from structures.engine.truss.standard import Standard, standard
 from structures.methods import METHODS
 from structures.models import Calculation, Structure
@@ -32,6 +33,16 @@ def test_plots_keep_text_as_text():
     figure = plotting.figure(as_stored(Plot("", [series], x="<i>")))
     assert "<" not in str(figure)
     assert (figure["data"][0]["error_y"]["array"], figure["data"][0]["error_y"]["arrayminus"]) == ([2], [1])
+
+
+def test_any_text_can_be_printed():
+    odd = "#x $\\frac{$ \uffff\x01"
+    sheet = Sheet(odd, blocks=[Plot(odd, [Series(odd, [1], [2], "text", labels=[odd])], odd, odd)])
+    inputs = {"structure": odd, "files": {}, "options": {}}
+    made = Calculation(
+        name=odd, method="damage", created_at=timezone.now(), inputs=inputs, sheet=as_stored(sheet)
+    )
+    assert printing.pdf(made).startswith(b"%PDF")
 
 
 def test_element_inspections_propose_a_trusss_losses(bridge, staff):

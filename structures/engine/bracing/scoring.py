@@ -16,7 +16,6 @@ OWN_MODEL = (
     "The network's scores are against Spankeep's own finite-element model, on simulated cases, not against "
     "tests of real girders."
 )
-ASSISTS = "These results assist a licensed engineer's check and do not replace it."
 
 Scores = dict[str, dict[str, float]]
 
@@ -76,7 +75,6 @@ def training_sheet(network: Network, predicted: np.ndarray, computed: np.ndarray
             "logarithm of each force over the girder's moment.",
             "The held-out cases played no part in fitting it or in choosing its size.",
             OWN_MODEL,
-            ASSISTS,
         ],
     )
 

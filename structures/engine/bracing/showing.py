@@ -10,7 +10,7 @@ from structures.engine.bracing.model import Forces
 from structures.engine.bracing.network import Network
 from structures.engine.bracing.options import Case
 from structures.engine.bracing.pair import KN, KNM, Pair
-from structures.engine.bracing.scoring import ASSISTS, NAMES, OWN_MODEL, UNITS, worst
+from structures.engine.bracing.scoring import NAMES, OWN_MODEL, UNITS, worst
 from structures.engine.sheet import Figure, Plot, Sheet, Table, figure
 
 LOADINGS = {
@@ -229,5 +229,4 @@ def _method(found: Answer, network: Network) -> list[str]:
         "The AISC 360-22 brace equations were compared with a transcript of the specification. Those of "
         "360-10 and 360-16, the Commentary's and all AASHTO clauses come from secondary sources: confirm "
         "them in the edition in force. C_b is AISC's throughout.",
-        ASSISTS,
     ]

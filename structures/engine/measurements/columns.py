@@ -32,7 +32,7 @@ ROLES = {
     "modes": MODES | {"girder": rf"girder{_NUMBERED}"} | LABELS,
     "long": LONG | {"unit": "units?"} | LABELS,
     "wide": LABELS
-    | {"aside": rf"(notes?|comments?|remarks?|index|row|sample|record|bridge){_NUMBERED}|id|no"},
+    | {"aside": rf"(notes?|comments?|remarks?|index|row|sample|record|bridge){_NUMBERED}|id|no|simulated"},
 }
 
 

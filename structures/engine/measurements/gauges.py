@@ -42,11 +42,9 @@ def gauge_readings(model: Model, readings: Readings) -> np.ndarray:
 
 
 def set_labels(model: Model, readings: Readings) -> list[str]:
-    """For each set of `gauge_readings`, its first time, or else its test, or else 'set 1', 'set 2'…"""
+    """For each set of `gauge_readings`, its first time, or else its test, or else ''."""
     _, firsts = np.unique(_arranged(model, readings)[0], return_index=True)
-    return [
-        readings.times[row] or readings.tests[row] or f"set {count}" for count, row in enumerate(firsts, 1)
-    ]
+    return [readings.times[row] or readings.tests[row] for row in firsts]
 
 
 def _arranged(model: Model, readings: Readings) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,9 @@
 """Updating a twin with new readings, and simulating readings to try it out."""
 
+import re
 from dataclasses import asdict
+from datetime import date, timedelta
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,6 +20,7 @@ from structures.engine.twin.updating_sheet import explained, losses_in_words, up
 from structures.engine.twin.wording import look_alikes
 
 MAX_SETS = 2000
+DATED = re.compile(r"\d{4}-\d\d-\d\d")
 FALSE_ALARMS = 1e-3
 """How often noise alone may flag an update, and how often it may show a loss. Its sets share this chance."""
 
@@ -27,9 +31,11 @@ def update(
     labels: list[str],
     earlier: list[dict[str, Any]],
     progress: Progress = silent,
+    repaired: bool = False,
 ) -> Outcome:
     """readings: (sets, gauges, load cases), oldest first, NaN where unread. `labels` name the sets.
     earlier:  the results of this twin's earlier updates, oldest first.
+    repaired: whether what they showed is said to be repaired, so that any of it that remains is news.
     """
     twin = storage.load(stored)
     if len(readings) > MAX_SETS:
@@ -39,6 +45,9 @@ def update(
     course = Course([None] * len(twin.varied), [0.0] * len(twin.varied))
     for each in past:
         course.follow(each)
+    if repaired:
+        course = Course(course.state, [0.0] * len(twin.varied))
+    _require_in_order([each["label"] for each in past], labels)
 
     judge, sets = Judge(twin, FALSE_ALARMS / len(readings)), []
     worse: dict[int, float] = {}
@@ -69,6 +78,19 @@ def update(
         "responses": responses(twin, course.state),
     }
     return Outcome(result, updating_sheet(twin, result, past), " ".join(alarms))
+
+
+def _require_in_order(past: list[str], labels: list[str]) -> None:
+    """The last set gives the state, so an older one must not come after it."""
+    before, days = ([each[:10] for each in some if DATED.match(each)] for some in (past, labels))
+    if days and max(days) > str(date.today() + timedelta(1)):
+        raise Refused(f"Some readings are dated {max(days)}, which is still to come.")
+    for earlier, day in pairwise([max(before, default=""), *days]):
+        if day < earlier:
+            raise Refused(
+                f"Readings of {day} come after those of {earlier}, and a twin only moves forward. "
+                "Give them in order, or build another twin for the older ones."
+            )
 
 
 def _alike(twin: storage.Twin, state: list[float | None]) -> list[list[int]]:
