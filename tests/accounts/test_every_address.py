@@ -7,6 +7,7 @@ import zipfile
 from collections import Counter
 from contextlib import contextmanager
 from copy import deepcopy
+from functools import cache
 from urllib.parse import urljoin, urlsplit
 
 import pytest
@@ -19,6 +20,8 @@ from core.models import Job
 from inspections.exporting import EXPORTS
 from inspections.models import SavedFilter
 from inspections.views.quality import CHECKS
+from structures import printing
+from structures.views import asking
 from tests.addresses import ADDRESSES, ANYONE
 
 NORTH = {"districts": ["North"]}
@@ -55,6 +58,8 @@ def content_of(response):
 def enter(world, login, monkeypatch):
     """A client that owns the job inside. A PDF is served as the text that it would show."""
     monkeypatch.setattr(typst, "compile", lambda *_, sys_inputs, **__: repr(sys_inputs).encode())
+    monkeypatch.setattr(printing, "_draw", lambda *_: None)
+    monkeypatch.setattr(asking, "calculate", cache(asking.calculate))
 
     def client_for(role, limited):
         if not role:

@@ -492,3 +492,17 @@ def test_the_reference_results(shared):
             assert size(truss, SizingOptions(starts=2)).result["weight"] == pytest.approx(
                 sizing["weight"], 1e-3
             )
+
+
+def test_the_yield_stress_is_the_limit_where_none_is_stated():
+    document = roof(rise=4, load=-1.6e6, material={"yield_stress": 2.5e8}, group=BOUNDS)
+    truss = Truss(Definition.checked(document))
+    assert analyse(truss, AnalysisOptions(response="linear")).result["utilisation"] == pytest.approx(2)
+    assert size(truss, SizingOptions(starts=1)).result["areas"] == pytest.approx([4e-3])
+
+
+def test_linear_sizing_says_what_the_nonlinear_response_makes_of_it():
+    outcome = size(Truss(Definition.checked(standard(Standard(panels=4)))), SizingOptions(starts=1))
+    used = analyse(Truss(Definition.checked(parse(outcome.stored))), AnalysisOptions()).result["utilisation"]
+    assert used > 1.001
+    assert f"is at {used:.1%}" in outcome.sheet.warnings[0]

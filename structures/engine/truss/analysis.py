@@ -175,6 +175,7 @@ def _sheet(
         warnings = warnings + reporting.buckling_warning(
             reporting.unchecked(limits, reporting.compressed(forces))
         )
+        warnings += reporting.stress_warning(limits, forces)
 
     stresses = forces / np.where(truss.areas > 0, truss.areas, 1)
     cases = [

@@ -52,9 +52,14 @@ class Limits:
                 [truss.node_at[node] for node in each.nodes], list(map(AXES.index, each.directions))
             )
             movements[truss.numbers[places]] = np.fmin(movements[truss.numbers[places]], each.max)
+        strengths = list(zip(groups, (each.yield_stress for each in truss.materials), strict=True))
         parts = [
-            (TENSION, 0, by_member([each.tension or stated.tension for each in groups])),
-            (COMPRESSION, 0, -by_member([each.compression or stated.compression for each in groups])),
+            (TENSION, 0, by_member([each.tension or stated.tension or fy for each, fy in strengths])),
+            (
+                COMPRESSION,
+                0,
+                -by_member([each.compression or stated.compression or fy for each, fy in strengths]),
+            ),
             (BUCKLING, 0, -euler),
             (DISPLACEMENT, self.members, movements[:-1]),
             (DISPLACEMENT, self.members, -movements[:-1]),

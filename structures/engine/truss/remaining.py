@@ -24,7 +24,7 @@ from structures.engine.truss.limits import (
 )
 from structures.engine.truss.losses import parse_losses
 from structures.engine.truss.mechanics import Bars, State
-from structures.engine.truss.model import Truss, listed
+from structures.engine.truss.model import Truss
 from structures.engine.truss.options import CapacityOptions
 from structures.engine.truss.points import MAX_NETWORK_NODES, SAME_FACTOR, Point, first_points, lowest
 
@@ -109,19 +109,7 @@ def _warnings(rating: _Rating, forces: np.ndarray) -> list[str]:
     warnings = [f"The truss does not carry load case {worst.name} within its limits."] * bool(
         worst.factor and worst.factor < 1 - 1e-6
     )
-    bare = np.zeros(limits.members, bool)
-    for kind, loaded in (
-        (TENSION, reporting.compressed(-forces)),
-        (COMPRESSION, reporting.compressed(forces)),
-    ):
-        loaded[limits.index[limits.kinds == kind]] = False
-        bare |= loaded
-    if members := [limits.truss.member_ids[each] for each in np.flatnonzero(bare)]:
-        warnings.append(
-            f"Stress was not checked for member{'s' * (len(members) > 1)} {listed(members)}: the file gives "
-            "no limit on tension or compression. The truss may carry far less than shown."
-        )
-    return warnings
+    return warnings + reporting.stress_warning(limits, forces)
 
 
 def _factor(value: float | None) -> str:

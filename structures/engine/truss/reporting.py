@@ -6,14 +6,13 @@ import numpy as np
 
 from structures.engine.sheet import Plot, Table, figure
 from structures.engine.truss.drawing import drawing
-from structures.engine.truss.limits import Limits
+from structures.engine.truss.limits import COMPRESSION, TENSION, Limits
 from structures.engine.truss.model import AXES, Truss, listed
 
 MAX_ROWS = 250
 SCOPE = (
     "Members are pin-ended bars, and loads act at the nodes and keep their direction. Self-weight acts only "
-    "where the file lists it as a load. Connections, fatigue and local buckling are not checked. These "
-    "results assist a licensed engineer's check and do not replace it."
+    "where the file lists it as a load. Connections, fatigue and local buckling are not checked."
 )
 
 
@@ -76,7 +75,7 @@ def inputs(truss: Truss, losses: Mapping[str, float]) -> list[Table]:
         for each in definition.materials
     ]
     groups = []
-    for each in definition.groups:
+    for each, material in zip(definition.groups, truss.materials, strict=True):
         given = [
             ("k", each.buckling_coefficient, ""),
             ("r", each.radius_of_gyration, f" {length}"),
@@ -89,8 +88,8 @@ def inputs(truss: Truss, losses: Mapping[str, float]) -> list[Table]:
                 each.material,
                 f"{buckling[0]}, K = {each.effective_length_factor:g}" if buckling else "–",
                 figure(each.area),
-                stated(each.tension or definition.limits.tension),
-                stated(each.compression or definition.limits.compression),
+                stated(each.tension or definition.limits.tension or material.yield_stress),
+                stated(each.compression or definition.limits.compression or material.yield_stress),
             ]
         )
     movements = [
@@ -140,6 +139,20 @@ def buckling_warning(members: list[str]) -> list[str]:
         f"Member buckling was not checked for member{'s' * (len(members) > 1)} {listed(members)}, in "
         "compression, for lack of data. The truss may carry less than shown. Give each group a "
         "buckling_coefficient, radius_of_gyration or second_moment."
+    ]
+
+
+def stress_warning(limits: Limits, forces: np.ndarray) -> list[str]:
+    """Of the members that carry a force (cases, members) on which there is no limit."""
+    bare = np.zeros(limits.members, bool)
+    for kind, loaded in (TENSION, compressed(-forces)), (COMPRESSION, compressed(forces)):
+        loaded[limits.index[limits.kinds == kind]] = False
+        bare |= loaded
+    if not (members := [limits.truss.member_ids[each] for each in np.flatnonzero(bare)]):
+        return []
+    return [
+        f"Stress was not checked for member{'s' * (len(members) > 1)} {listed(members)}: the file gives no "
+        "yield_stress, and no limit on tension or compression. The truss may carry far less than shown."
     ]
 
 

@@ -62,13 +62,26 @@ def size(truss: Truss, options: SizingOptions, progress: Progress = silent) -> O
         "network": options.network if run.asked == "network" else None,
     }
     warnings = run.warnings() + reporting.buckling_warning(result["buckling_unchecked"])
+    warnings += reporting.stress_warning(problem.limits, forces)
     if problem.linear:
-        warnings += instability_warning(
-            replace(problem.with_areas(areas), curves=Curves(truss), linear=False), last
-        )
+        nonlinear = replace(problem.with_areas(areas), curves=Curves(truss), linear=False)
+        warnings += instability_warning(nonlinear, last) or _nonlinear_excess(problem, areas, last)
     sheet = _sheet(problem, result, used, ends, run)
     sheet = replace(sheet, warnings=warnings, blocks=[*sheet.blocks, *training, *reporting.inputs(truss, {})])
     return Outcome(result | run.result(truss), sheet, stored=_file(truss, areas))
+
+
+def _nonlinear_excess(problem: Problem, areas: np.ndarray, progress: Progress) -> list[str]:
+    """Analysis and capacity follow the nonlinear response, so say what they will find."""
+    used = Problem(problem.truss, False, problem.margin).utilisations(areas, progress)
+    worst = used[:, : len(problem.limits.index)].max(axis=0)
+    if worst.max(initial=0) <= 1 + 10 * FEASIBLE:
+        return []
+    return [
+        f"These areas meet the limits on linear response. On nonlinear response, which analysis and capacity "
+        f"follow, {problem.governing(int(worst.argmax()))} is at {reporting.percent(worst.max())}. Size on "
+        "nonlinear response to allow for that."
+    ]
 
 
 def _network(options: SizingOptions) -> Callable[..., Design]:
