@@ -24,7 +24,7 @@ def drawing(truss: Truss, marked: Sequence[str] = (), marked_as: str = "", title
     """`marked` are the ids of members to pick out, under the name `marked_as`."""
     labels = [f"group {each.group}" + f", {each.role}" * bool(each.role) for each in truss.definition.members]
     style: Style = "text" if len(truss.node_ids) <= NAMED_UP_TO else "hover"
-    x, y = _flat(truss, truss.coordinates).T
+    x, y = (_name_places(truss) if style == "text" else _flat(truss, truss.coordinates)).T
     series = [
         lines(truss, "", slice(None), "line", "ink"),
         lines(truss, marked_as, np.isin(truss.member_ids, list(marked)), "thick", "alarm"),
@@ -97,6 +97,20 @@ def view(truss: Truss, title: str, series: list[Series], labels: Sequence[str] =
         to_scale=True,
         wide=True,
     )
+
+
+def _name_places(truss: Truss) -> np.ndarray:
+    """(nodes, 2): beside each node, in the widest gap between its members."""
+    points = _flat(truss, truss.coordinates)
+    places, away = points.copy(), np.ptp(points, axis=0).max() / 40
+    for node in np.unique(truss.ends):
+        others = truss.ends[:, ::-1][truss.ends == node]
+        angles = np.sort(np.arctan2(*(points[others] - points[node]).T[::-1]))
+        gaps = np.diff(angles, append=angles[0] + 2 * np.pi)
+        middle = (angles + gaps / 2)[gaps.argmax()]
+        # Text is set above its point.
+        places[node] += away * np.array([np.cos(middle), np.sin(middle) - 0.5])
+    return places
 
 
 def _flat(truss: Truss, points: np.ndarray) -> np.ndarray:

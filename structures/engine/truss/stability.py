@@ -96,7 +96,8 @@ def _sheet(
             "Largest displacement", f"{figure(abs(point.state.u).max())} {truss.units.length}", "at that load"
         ),
     ]
-    plots = [_path_plot(point), drawing.displaced(truss, "Mode", truss.at_nodes(point.mode), true_size=False)]
+    onward = -point.mode if point.kind == "limit" and point.mode @ point.load < 0 else point.mode
+    plots = [_path_plot(point), drawing.displaced(truss, "Mode", truss.at_nodes(onward), true_size=False)]
     headline = f"The truss {verb} at {figure(point.factor, 5)} times load case {point.name}."
     return Sheet(
         headline, figures, run.warnings() + _warnings(point, limits, progress), [*plots, *blocks], method
