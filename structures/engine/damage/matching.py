@@ -54,6 +54,7 @@ class Matcher:
     """Holds the modes of a survey that the model has too.
 
     survey:   those modes.
+    numbers:  each one's place among the model's, from 0.
     left_out: the frequencies of the rest.
     overall:  the factor on every member's stiffness that brings the frequencies together.
     """
@@ -73,6 +74,7 @@ class Matcher:
                 "Check the spans, the supports and the positions."
             )
         self.survey, self.left_out = survey.only(these[good]), np.delete(survey.frequencies, these[good])
+        self.numbers = those[good]
         self.overall = float(np.median(self.survey.frequencies / frequencies[those[good]]) ** 2)
         self.count = min(2 * int(those[good].max()) + 8, MAX_MODES + 20)
 

@@ -4,6 +4,8 @@ from itertools import cycle
 
 import numpy as np
 
+from structures.engine.damage.coverage import mirrored
+from structures.engine.damage.datum import TEMPERATURE
 from structures.engine.damage.flexibility import Flexibility
 from structures.engine.damage.options import METHODS, Options
 from structures.engine.damage.surveys import mac
@@ -16,7 +18,7 @@ PLACES_NAMED = 5
 MODES_DRAWN = 4
 WORTH_LISTING = 0.05
 """The chance of damage from which an element is listed."""
-TEMPERATURE = 0.1
+MUCH = 0.1
 """A uniform change beyond this is pointed out."""
 TONES: list[Tone] = ["accent", "second", "third", "ink"]
 
@@ -26,30 +28,59 @@ def sheet(comparison: Comparison, estimate: Estimate, options: Options) -> Sheet
     damaged, limits = np.flatnonzero(loss > 0), estimate.limit[: model.elements]
     if damaged.size:
         worst = int(loss.argmax())
-        headline = f"Stiffness has been lost: {_named(model, loss)}."
         interval = f"95% interval {estimate.lower[worst]:.1%} to {estimate.upper[worst]:.1%}"
         first = Figure("Largest loss", f"{loss[worst]:.1%}", f"{_place(model, worst)}; {interval}")
+    elif estimate.fallen:
+        first = Figure("Largest loss", f"{-estimate.uniform:.1%}", "throughout; no one place stands out")
     else:
-        low, high = f"{limits.min():.1%}", f"{limits.max():.1%}"
-        reach = low if low == high else f"{low} in the most telling element and {high} in the least"
-        headline = f"No damage detectable: the smallest loss that could have been seen is {reach}."
         first = Figure("Largest loss", "None detectable")
     shape, frequency = (_percent(np.mean(each)) for each in (estimate.noise.shape, estimate.noise.frequency))
     blocks: list[Block] = [drawing(model, damaged.tolist(), "Stiffness lost"), _losses(model, estimate)]
     if (listed := np.flatnonzero((loss > 0) | (estimate.chance >= WORTH_LISTING))).size:
         blocks.append(_suspects(model, estimate, listed))
+    cause = "too much for temperature" if estimate.fallen else "not counted as damage"
     return Sheet(
-        headline,
+        _headline(comparison, estimate),
         [
             first,
             Figure("Smallest detectable loss", f"{np.median(limits):.1%}", "in the median element"),
-            Figure("Uniform change", f"{round(estimate.uniform, 3) + 0:+.1%}", "of all stiffness; no damage"),
+            Figure("Uniform change", f"{round(estimate.uniform, 3) + 0:+.1%}", f"of all stiffness; {cause}"),
             Figure("Noise in the shapes", shape, f"{frequency} in the frequencies"),
         ],
         _warnings(comparison, estimate),
         [*blocks, *_flexibility(comparison, estimate), _shapes(comparison), _modes(comparison, estimate)],
         _method(comparison, estimate, options),
     )
+
+
+def _headline(comparison: Comparison, estimate: Estimate) -> str:
+    model, loss, intact = comparison.matcher.model, estimate.loss, comparison.intact
+    sentences = []
+    if estimate.fallen:
+        sentences.append(
+            f"Stiffness has fallen by {-estimate.uniform:.0%} throughout, more than the {TEMPERATURE:.0%} "
+            "that temperature can explain: widespread damage or added mass would do this."
+        )
+    if (loss > 0).any():
+        sentences.append(
+            f"{'More' if estimate.fallen else 'Stiffness'} has been lost: {_named(model, loss)}."
+        )
+        errors = np.array([estimate.noise.frequency, estimate.noise.shape * intact.peaks])
+        errors *= np.sqrt(1 / intact.counts + 1 / comparison.current.counts)
+        if (images := mirrored(model, comparison.baseline, errors, loss)).any():
+            sentences.append(f"The sensors cannot tell this from its mirror image: {_named(model, images)}.")
+    elif (loss < 0).any() and not estimate.fallen:
+        sentences.append(
+            f"No loss was found, but stiffness has risen against the rest by {_named(model, -loss)}."
+        )
+    elif not estimate.fallen:
+        limits = estimate.limit[: model.elements]
+        low, high = f"{limits.min():.1%}", f"{limits.max():.1%}"
+        reach = low if low == high else f"{low} in the most telling element and {high} in the least"
+        sentences.append(f"No damage detectable: the smallest loss that could have been seen is {reach}.")
+        if estimate.uniform <= -0.01:
+            sentences.append(f"All stiffness fell by {-estimate.uniform:.0%}, which temperature can explain.")
+    return " ".join([*sentences, comparison.calibration.doubt]).strip()
 
 
 def _percent(share: float) -> str:
@@ -89,14 +120,20 @@ def _named(model: Model, sizes: np.ndarray) -> str:
 def _warnings(comparison: Comparison, estimate: Estimate) -> list[str]:
     model, calibration = comparison.matcher.model, comparison.calibration
     found = [*estimate.warnings]
+    if estimate.widespread:
+        found.append(
+            "Much of the structure changed, so the losses are measured against its stiffest part. A repair "
+            "of that part, with a fall of all stiffness, would look the same."
+        )
     if (estimate.loss < 0).any():
         found.append(
             f"Stiffness has risen by {_named(model, -estimate.loss)}. Unless that is a repair, check that "
-            "the intact and current surveys are not the wrong way round."
+            "the intact and current surveys are not the wrong way round. A loss in all the rest, hidden by "
+            "colder weather, would look the same."
         )
     if (estimate.chance[estimate.loss > 0] < 0.8).any():
         found.append("The place of the damage is uncertain. The table gives each element's chance.")
-    if abs(estimate.uniform) > TEMPERATURE:
+    if abs(estimate.uniform) > MUCH and not estimate.fallen:
         found.append(
             f"Stiffness changed by {estimate.uniform:+.0%} throughout, which is much for temperature. A "
             "change of mass, or damage that is spread evenly, would look the same."

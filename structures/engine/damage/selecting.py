@@ -58,7 +58,7 @@ class Places:
                 reach = min((end - start) // 4, 20)
                 for left in range(max(first, start - reach), start + reach + 1):
                     for right in range(end - reach, min(last, end + reach) + 1):
-                        if right - left < along:
+                        if right - left < members:
                             odds.setdefault((left, right), 0.5 / (right - left) ** 2)
         (starts, ends), weights = np.transpose(list(odds)), np.array(list(odds.values()))
         return cls(starts, ends, np.log(ODDS_OF_A_PLACE * weights / weights.sum()))
@@ -72,6 +72,7 @@ class Problem:
     trust:   how many degrees of freedom the expected noise is worth. With 0, only the residual counts.
     floor:   the least noise that is believed, in units of the expected.
     loose:   the noise of so many first rows is a further `ratios` times as large, with `log_chances`.
+    losses:  whether gains are as unlikely alone as they are beside losses.
     """
 
     matrix: np.ndarray
@@ -83,6 +84,7 @@ class Problem:
     loose: int
     ratios: np.ndarray
     log_chances: np.ndarray
+    losses: bool = False
 
 
 @dataclass(frozen=True)
@@ -261,7 +263,8 @@ class Selection:
         scores, variances = self._evidence(len(base) + 2, squares, determinants)
         scores += _log_prior(added, variances / information) + self.places.log_odds
         apart = np.flatnonzero(self._apart(information))
-        rough = scores + self._mixed * (added * fit.sizes[:, 1:].sum(axis=1, keepdims=True) < 0)
+        sign = 1 if self.problem.losses else fit.sizes[:, 1:].sum(axis=1, keepdims=True)
+        rough = scores + self._mixed * (added * sign < 0)
         top = apart[np.argsort(-rough.max(axis=0)[apart])[:SHORTLIST]]
         if not top.size:
             return {}, -np.inf
@@ -286,7 +289,7 @@ class Selection:
         return ratios[:, None] - (log_determinants + left * np.log(np.pi * squares)) / 2, squares / left
 
     def _mixing(self, sizes: np.ndarray) -> np.ndarray:
-        return self._mixed * ((sizes > 0).any(axis=1) & (sizes < 0).any(axis=1))
+        return self._mixed * (((sizes > 0).any(axis=1) | self.problem.losses) & (sizes < 0).any(axis=1))
 
     def _columns(self, places: np.ndarray | int) -> np.ndarray:
         return self._sums[:, self._ends[places]] - self._sums[:, self._starts[places]]

@@ -11,6 +11,7 @@ import numpy as np
 
 from core.errors import Refused
 from core.progress import Progress, silent, stage
+from structures.engine.damage.datum import beyond_temperature, datum
 from structures.engine.damage.matching import Matcher, Misfit
 from structures.engine.damage.noise import FLOOR, Expectation, Noise, pooled
 from structures.engine.damage.options import Options
@@ -21,6 +22,9 @@ from structures.engine.girders.model import Model
 from structures.engine.measurements.records import Modes
 
 MAX_STEPS = 15
+MAX_MEMBERS = 2000
+MAX_ALONG = 1000
+"""Elements in one girder. With more, rounding in the modes is as large as the effect of one element."""
 LEAST_FREEDOM = 4
 LAG = 0.2
 """The share of the intact misfit, times a uniform change, that may turn up in any pattern."""
@@ -46,6 +50,7 @@ class Estimate:
 
     uniform: the share by which every member's stiffness rose.
     excess:  what the fit leaves over, in units of the noise that was expected. NaN if none was.
+    widespread: whether the losses are measured against the stiffest part.
     """
 
     loss: np.ndarray
@@ -59,6 +64,12 @@ class Estimate:
     excess: float
     warnings: tuple[str, ...] = ()
     checks: tuple[str, ...] = ()
+    widespread: bool = False
+
+    @property
+    def fallen(self) -> bool:
+        """Whether all stiffness fell by more than temperature explains."""
+        return self.uniform < 0 and beyond_temperature(self.uniform)
 
 
 def compared(
@@ -66,6 +77,13 @@ def compared(
 ) -> Comparison:
     if not intact or not current:
         raise Refused("Both the intact and the current survey need at least one measurement of the modes.")
+    along = len(model.stations) - 1
+    if along > MAX_ALONG or len(model.nodes) > MAX_MEMBERS:
+        raise Refused(
+            f"Damage identification takes at most {MAX_ALONG:,} elements along a girder and {MAX_MEMBERS:,} "
+            f"members in all. This model has {along:,} and {len(model.nodes):,}. Use fewer: elements much "
+            "shorter than the spacing of the sensors add nothing."
+        )
     progress(0, "Pairing the modes")
     points = shared_points(model, intact + current)
     matcher, now = Matcher(model, averaged(intact, points)), averaged(current, points)
@@ -99,20 +117,24 @@ def compared(
 
 
 def updated(comparison: Comparison, options: Options, progress: Progress = silent) -> Estimate:
-    """Gauss-Newton steps, each of which chooses the places afresh."""
+    """Gauss-Newton steps, each of which chooses the places afresh.
+
+    If they end with a rise that is better read as a loss in the rest, they go on from there, seeking losses.
+    """
     matcher, baseline, calibration = comparison.matcher, comparison.baseline, comparison.calibration
     expected = Expectation(comparison.intact, comparison.current, options)
     modes, members = baseline.by_frequency.shape
     bias = matcher.misfit(comparison.intact, np.full(members, calibration.overall), baseline)
     growth, left = np.zeros(members), np.full(modes, 0.01)
     shift = 2 * float(np.median(np.log(comparison.current.frequencies / comparison.intact.frequencies)))
-    for step in range(MAX_STEPS):
+    widespread, last = False, MAX_STEPS - 1
+    for step in range(2 * MAX_STEPS):
         pulse = partial(progress, 1 - 0.7**step, "Fitting the change")
         pulse()
         factors = calibration.factors * np.exp(shift) / (1 + growth)
         misfit, noise = matcher.misfit(comparison.current, factors, baseline), expected.given(left)
         problem, errors = _linearised(comparison, misfit, bias, expected, noise, growth, shift)
-        selection = Selection(problem, Places.of(matcher.model, growth), pulse)
+        selection = Selection(replace(problem, losses=widespread), Places.of(matcher.model, growth), pulse)
         moved = np.clip(selection.growth, *GROWTH) - growth
         growth, shift = growth + moved, shift + float(np.clip(selection.shift, -1, 1))
         over = problem.target - problem.matrix @ growth - problem.uniform * selection.shift
@@ -121,8 +143,12 @@ def updated(comparison: Comparison, options: Options, progress: Progress = silen
         unseen = np.linalg.norm(problem.matrix[modes:] @ moved) < selection.scale / 2
         still = (unseen or abs(moved / (1 + growth)).max() < 1e-4) and abs(selection.shift) < 0.01
         # With no noise known beforehand, the first step only finds how to weigh the modes.
-        if still and (step or expected.trust):
-            break
+        if (still and (step or expected.trust)) or step == last:
+            level = 0 if widespread else datum(growth, shift, baseline.by_frequency.mean(axis=0))
+            if not level:
+                break
+            growth, shift = (growth - level) / (1 + level), shift - float(np.log1p(level))
+            widespread, last = True, step + MAX_STEPS
 
     found = Noise(noise.shape * selection.scale, noise.frequency * selection.scale * selection.ratio)
     if np.median(misfit.macs) < 0.8 or abs(over * errors)[:modes].max() > 0.1 or abs(shift) > np.log(2.5):
@@ -136,7 +162,14 @@ def updated(comparison: Comparison, options: Options, progress: Progress = silen
     spread = selection.spread(np.random.default_rng(options.seed))
     # A loss is measured against the calibrated stiffness, and is no surer than that.
     spread = widened(spread, growth, 1.96 * calibration.errors * abs(growth))
-    return Estimate(*as_losses(growth, spread), float(np.expm1(shift)), found, expected.source, float(excess))
+    return Estimate(
+        *as_losses(growth, spread),
+        float(np.expm1(shift)),
+        found,
+        expected.source,
+        float(excess),
+        widespread=widespread,
+    )
 
 
 def _linearised(

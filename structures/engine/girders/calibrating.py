@@ -12,6 +12,7 @@ from scipy.sparse.linalg import splu
 
 from core.errors import Refused
 from core.progress import Progress, silent
+from structures.engine.damage.coverage import model_doubt
 from structures.engine.damage.matching import Matcher, Misfit
 from structures.engine.damage.surveys import averaged, shared_points
 from structures.engine.girders.drawing import drawing
@@ -32,11 +33,13 @@ ROWS_SHOWN = 200
 class Calibration:
     """factors: (members,) the overall factor included.
     errors:  (members,) the standard error of the logarithm of each local factor.
+    doubt:   a sentence for the headline, if the model may not be of this structure.
     """
 
     factors: np.ndarray
     overall: float
     errors: np.ndarray
+    doubt: str = ""
 
 
 def calibrate(
@@ -71,7 +74,7 @@ def fitted(
                 f"These {source} do not belong to this model: they need {factor:.3g} times its stiffness. "
                 "Check the units, the section and the modulus."
             )
-    patterns = _patterns(model)
+    doubt, patterns = model_doubt(matcher) if matcher else "", _patterns(model)
     overall, local = np.log(list(starts.values())).mean(), np.zeros(len(model.nodes))
     for step in range(MAX_STEPS):
         progress(step / MAX_STEPS, "Calibrating the model")
@@ -98,7 +101,7 @@ def fitted(
                 f"{len(fit) + len(matcher.left_out)} have a MAC over 0.9 and a frequency within 10%. "
                 "Check the spans, the supports and the positions."
             )
-    return Calibration(np.exp(overall + local), float(np.exp(overall)), errors)
+    return Calibration(np.exp(overall + local), float(np.exp(overall)), errors, doubt)
 
 
 def _patterns(model: Model) -> sparse.csr_array:
@@ -278,7 +281,7 @@ def _sheet(
         wide=True,
     )
     return Sheet(
-        f"The structure is {found.overall:.3f} times as stiff as its model, {locally}.",
+        f"The structure is {found.overall:.3f} times as stiff as its model, {locally}. {found.doubt}".strip(),
         [
             Figure("Overall factor", f"{found.overall:.3f}"),
             *(

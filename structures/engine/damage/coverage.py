@@ -1,0 +1,77 @@
+"""What the sensors' layout leaves in doubt: whether the model is this structure, and which side is which."""
+
+import numpy as np
+
+from core.errors import Refused
+from structures.engine.damage.matching import Matcher, Misfit
+from structures.engine.girders.model import Model
+
+COVERED = 0.7
+"""Sensors over more than this share of the length cover the structure."""
+STILL, MOVING = 0.03, 0.25
+"""Shares of a mode's peak."""
+APART = 3.0
+"""Two places whose effects differ by fewer standard errors cannot be told apart."""
+
+
+def model_doubt(matcher: Matcher) -> str:
+    """A sentence for the headline if the survey looks like that of a shorter structure, or a refusal.
+
+    A part of a long beam has the modes of a short one, among others that the survey then lacks.
+    """
+    model, survey, numbers = matcher.model, matcher.survey, np.sort(matcher.numbers)
+    positions, length = survey.points.positions, model.stations[-1]
+    seen = abs(matcher.modes(1.0)[2][: numbers[-1] + 1])
+    peaks = seen.max(axis=1)
+    plain = np.flatnonzero(peaks > np.median(peaks[numbers]) / 2)
+    lacking = np.setdiff1d(plain, numbers)
+    # Points on supports were dropped, so the sensors are taken to reach one spacing further each way.
+    along = np.unique(positions)
+    reach = np.ptp(along) + 2 * np.ptp(along) / max(len(along) - 1, 1)
+    if lacking.size and reach <= COVERED * length:
+        signs = (
+            f"the sensors lie only from {along[0]:.4g} to {along[-1]:.4g} m of its {length:.4g} m, and the "
+            f"survey has its {_listed(numbers)} but not its {_listed(lacking)}"
+        )
+        if model.definition.girders == 1 and len(lacking) >= max(2, len(numbers) - 1):
+            raise Refused(
+                f"These measurements do not seem to belong to this model: {signs}. A shorter structure would "
+                "give the same. Check the spans and the positions, or measure more of the length."
+            )
+        return f"The model may not be this structure, so check its spans: {signs}."
+    still = (abs(survey.shapes) < STILL * survey.peaks[:, None]).all(axis=0)
+    moving = (seen[plain] > MOVING * peaks[plain, None]).any(axis=0)
+    for end in along[[0, -1]]:
+        if still[positions == end].all() and moving[positions == end].any():
+            return (
+                f"The model may not be this structure, so check its spans: the survey is still at "
+                f"{end:.4g} m, where the model moves."
+            )
+    return ""
+
+
+def mirrored(model: Model, misfit: Misfit, errors: np.ndarray, loss: np.ndarray) -> np.ndarray:
+    """(members,) the losses at those mirror images of the damaged places that would look the same.
+
+    `errors` is (2, modes): the standard errors of a change in a frequency's logarithm and in a unit shape.
+    """
+    effects = np.vstack(
+        [misfit.by_frequency / errors[0, :, None], *misfit.by_shape / errors[1, :, None, None]]
+    )
+    middles, images = model.coordinates[model.nodes].mean(axis=1), np.zeros(len(loss))
+    for size in np.unique(loss[loss > 0]):
+        place = np.flatnonzero(loss == size)
+        own = effects[:, place].sum(axis=1) * size / (1 - size)
+        for flip in ([True, False], [False, True], [True, True]):
+            across = np.where(flip, model.coordinates.max(axis=0) - middles[place], middles[place])
+            image = np.unique(np.linalg.norm(across[:, None] - middles, axis=2).argmin(axis=1))
+            gap = np.linalg.norm(effects[:, image].sum(axis=1) * size / (1 - size) - own)
+            touches = np.isin(model.nodes[image], model.nodes[place]).any()
+            if gap < max(APART, 0.01 * np.linalg.norm(own)) and not touches and not loss[image].any():
+                images[image] = size
+    return images
+
+
+def _listed(numbers: np.ndarray) -> str:
+    words = [str(each + 1) for each in numbers[:8]] + ["more"] * (len(numbers) > 8)
+    return f"modes {', '.join(words[:-1])} and {words[-1]}" if words[1:] else f"mode {words[0]}"
