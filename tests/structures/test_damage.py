@@ -248,3 +248,76 @@ def test_the_sample_files(shared):
     assert found(intact, current).result["stiffness_loss"] == pytest.approx(
         losses(BEAM, {5: 0.07, 8: 0.18}), abs=1e-4
     )
+
+
+@pytest.mark.parametrize(("size", "warmth", "noise"), [(0.2, 1, 0), (0.08, 1.05, 0.01)])
+def test_a_loss_over_most_of_the_structure_is_measured_against_the_rest(size, warmth, noise):
+    of, random = model(spans_m=[20, 30, 20], elements=[4, 6, 4]), np.random.default_rng(5)
+    truth = losses(of, dict.fromkeys(range(1, 11), size))
+    states = [exact(of, 4, each) for each in (1, warmth * (1 - truth))]
+    outcome = found(*(noisy(each, noise, noise / 10, 20, random) for each in states), of, method="bp")
+    assert outcome.result["stiffness_loss"] == pytest.approx(truth, abs=0.005)
+    assert outcome.result["uniform_change"] == pytest.approx(warmth - 1, abs=0.005)
+    assert outcome.result["method"] == "least-squares"
+    assert "in elements 1 to 10 (0 to 50 m)" in outcome.alarm
+
+
+@pytest.mark.parametrize(("factor", "alarm"), [(0.45, True), (0.83, True), (0.85, False), (1.3, False)])
+def test_a_uniform_fall_beyond_temperature_is_an_alarm_with_no_local_loss(factor, alarm):
+    outcome = found(INTACT, damaged({}, factor))
+    assert not outcome.result["stiffness_loss"].any()
+    assert outcome.result["damage_detected"] == bool(outcome.alarm) == alarm
+    assert (f"fallen by {1 - factor:.0%} throughout" in outcome.sheet.headline) == alarm
+
+
+def test_a_small_repair_in_warm_weather_is_no_loss_in_the_rest():
+    outcome = found(INTACT, damaged({10: -0.2}, 0.9))
+    assert not outcome.alarm
+    assert "risen against the rest by 20.0% in element 10" in outcome.sheet.headline
+
+
+def test_a_model_longer_than_the_structure_is_refused_or_doubted():
+    for spans in ([40], [20, 20]):
+        with pytest.raises(Refused, match="A shorter structure would give the same"):
+            found(INTACT, INTACT, model(spans_m=spans))
+    assert (
+        "check its spans: the survey is still at 20 m"
+        in found(INTACT, INTACT, model(spans_m=[21])).sheet.headline
+    )
+
+
+def test_a_survey_may_lack_the_first_mode_or_half_of_the_length():
+    half = [exact(BEAM, 4, each, BEAM.stations[:11]) for each in (1, 1 - losses(BEAM, {7: 0.12}))]
+    for surveys in (half, [only(each, [1, 2, 3]) for each in (INTACT, damaged({7: 0.12}))]):
+        assert found(*surveys).alarm == "Stiffness has been lost: 12.0% in element 7 (6 to 7 m)."
+
+
+def test_sensors_on_the_centre_line_cannot_tell_the_sides_apart():
+    of = model(**GRILLAGE)
+    states = [exact(of, 5, each) for each in (1, 1 - losses(of, {3: 0.1}))]
+    on = states[0].girders == 2
+    moving = abs(states[0].shapes[:, on]).max(axis=1) > 1e-8
+    surveys = [
+        only(
+            replace(each, positions=each.positions[on], girders=each.girders[on], shapes=each.shapes[:, on]),
+            moving,
+        )
+        for each in states
+    ]
+    alarm = found(*surveys, of).alarm
+    assert all(each in alarm for each in ("mirror image", "10.0% in element 3 ", "10.0% in element 19 "))
+
+
+def test_a_fine_mesh_gives_the_loss_over_its_true_length_and_a_finer_one_is_refused():
+    random, fine = np.random.default_rng(6), model(elements=200)
+    surveys = [noisy(each, 0.01, 0.001, 20, random) for each in (INTACT, damaged({8: 0.18}))]
+    loss = found(*surveys, fine).result["stiffness_loss"]
+    assert loss[75] == loss.max() == pytest.approx(0.18, abs=0.07)
+    with pytest.raises(Refused, match="at most 1,000 elements along a girder"):
+        found(INTACT, INTACT, model(elements=1001))
+
+
+def test_soft_bearings_that_the_model_lacks_are_no_damage_when_the_temperature_changes():
+    truth = model(supports=[{"position_m": end, "kind": "spring", "stiffness_n_m": 2e9} for end in (0, 20)])
+    for warmth in (0.86, 1.14):
+        assert not found(exact(truth, 4), exact(truth, 4, warmth)).alarm

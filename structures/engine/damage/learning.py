@@ -94,9 +94,8 @@ class Simulator:
         problem = Problem(
             self.signatures, self.uniform, target, len(target), 0, floor, 0, np.ones(1), np.zeros(1)
         )
-        return Selection(
-            problem, Places.of(self.comparison.matcher.model), lambda: progress(0, "Locating the damage")
-        )
+        places = Places.of(self.comparison.matcher.model, between=self.comparison.between)
+        return Selection(problem, places, lambda: progress(0, "Locating the damage"))
 
     def inputs(self, readings: np.ndarray, members: np.ndarray) -> np.ndarray:
         """(members, 4): a member's reading, its part in the fall of the frequencies, the sum of all those

@@ -7,7 +7,7 @@ the likelihood, integrated over the sizes, a uniform change of stiffness and the
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from math import lgamma
 
 import numpy as np
@@ -23,6 +23,9 @@ MIXED = 4
 """Gains beside losses must cut the squared misfit so many times: such pairs can mimic any model error."""
 LEAST_LOSS = 0.005
 MAX_PLACES = 20
+FINE = 20
+"""Elements in a span."""
+RULED_OUT = -1e4
 SHORTLIST = 48
 BREADTH = 5
 DETECTED_AT = 5.0
@@ -40,10 +43,13 @@ class Places:
     log_odds: np.ndarray
 
     @classmethod
-    def of(cls, model: Model, growth: np.ndarray | None = None) -> "Places":
+    def of(cls, model: Model, growth: np.ndarray | None = None, between: int = 1) -> "Places":
         """A run's odds fall with the square of its length.
 
         Long runs come in few lengths and start at few elements, except about the stretches that `growth` has.
+        `between` is how many elements lie between two sensors. A grillage's whole girders are places too.
+        On a mesh finer than both the sensors and FINE, shorter places are less likely, and those under a
+        third of that length are ruled out: a sharp loss there looks like a mild one over the whole length.
         """
         along, members = len(model.stations) - 1, len(model.nodes)
         odds = {(each, each + 1): 1 if each < model.elements else 0.2 for each in range(members)}
@@ -53,15 +59,38 @@ class Places:
                 stride = max(1, length // 4)
                 for start in [*range(first, last - length, stride), last - length] * (2 * length <= along):
                     odds[start, start + length] = 0.5 * stride / length**2
-            damaged = np.zeros(along) if growth is None else growth[first:last] > 0
-            for start, end in first + np.flatnonzero(np.diff(np.pad(damaged, 1))).reshape(-1, 2):
-                reach = min((end - start) // 4, 20)
-                for left in range(max(first, start - reach), start + reach + 1):
-                    for right in range(end - reach, min(last, end + reach) + 1):
-                        if right - left < members:
-                            odds.setdefault((left, right), 0.5 / (right - left) ** 2)
+            for end in range(last, model.elements + 1, along):
+                if end - first < model.elements:
+                    odds[first, end] = 0.5 * along / (end - first)
+            damaged = np.zeros(along, bool) if growth is None else growth[first:last] > 0
+            for start, end, reach in _stretches(damaged, between):
+                for left in range(max(0, start - reach), min(start + reach + 1, along)):
+                    for right in range(max(end - reach, left + 1), min(along, end + reach) + 1):
+                        if right - left < along:
+                            odds.setdefault((first + left, first + right), 0.5 / (right - left) ** 2)
         (starts, ends), weights = np.transpose(list(odds)), np.array(list(odds.values()))
-        return cls(starts, ends, np.log(ODDS_OF_A_PLACE * weights / weights.sum()))
+        usual = max(min(between, along // (FINE * (len(model.definition.ends) - 1))), 1)
+        lengths = np.where(starts < model.elements, ends - starts, usual)
+        weights = (
+            weights * np.minimum(lengths / usual, 1) ** 4 / np.where(starts < model.elements, 1, usual**2)
+        )
+        log_odds = np.log(ODDS_OF_A_PLACE * weights / weights.sum()) + RULED_OUT * (lengths < usual // 3)
+        kept = (lengths >= usual // 3) | (np.arange(len(starts)) < members)
+        return cls(starts[kept], ends[kept], log_odds[kept])
+
+
+def _stretches(damaged: np.ndarray, between: int) -> list[tuple[int, int, int]]:
+    """The start and end of each run of True, and how far either may move.
+
+    A few sharp losses between two sensors look like one mild loss over that length, so they are also joined.
+    """
+    runs = np.flatnonzero(np.diff(np.pad(damaged, 1))).reshape(-1, 2)
+    found = [(start, end, min((end - start) // 4, 20)) for start, end in runs.tolist()]
+    if between > 2 and runs.size:
+        for group in np.split(runs, np.flatnonzero(runs[1:, 0] - runs[:-1, 1] >= between) + 1):
+            start, end = int(group[0, 0]), int(group[-1, 1])
+            found.append((start, end, min(max(end - start, 2 * between) // 4, 20)))
+    return found
 
 
 @dataclass(frozen=True)
@@ -137,11 +166,12 @@ class Selection:
         self._total = self._weights @ self._groups @ problem.target**2
         self._least = problem.trust + problem.freedom * problem.floor**2 + 1e-11 * self._total
         self._mixed = -(problem.freedom + problem.trust) / 2 * np.log(MIXED)
-        self._row = cache(lambda place: self._products(self._columns(place)))
+        self._row = lru_cache(128)(lambda place: self._products(self._columns(place)))
         self.fit, self._extended = cache(self._fit), cache(self._extend)
         self._scores: dict[Chosen, float] = {}
 
         self.chosen = self._search()
+        self._row.cache_clear()
         fit = self.fit(self.chosen)
         self.shift = float(fit.weights @ fit.sizes[:, 0])
         self.growth = fit.weights @ fit.sizes[:, 1:] @ self._cover(self.chosen)

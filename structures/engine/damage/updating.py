@@ -43,6 +43,12 @@ class Comparison:
     baseline: Misfit
     left_out: list[str]
 
+    @property
+    def between(self) -> int:
+        """How many elements usually lie between two sensors."""
+        elements = np.unique(self.matcher.model.locate(self.intact.points.positions)[0])
+        return int(np.median(np.diff(elements))) if len(elements) > 1 else 1
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -134,7 +140,9 @@ def updated(comparison: Comparison, options: Options, progress: Progress = silen
         factors = calibration.factors * np.exp(shift) / (1 + growth)
         misfit, noise = matcher.misfit(comparison.current, factors, baseline), expected.given(left)
         problem, errors = _linearised(comparison, misfit, bias, expected, noise, growth, shift)
-        selection = Selection(replace(problem, losses=widespread), Places.of(matcher.model, growth), pulse)
+        selection = Selection(
+            replace(problem, losses=widespread), Places.of(matcher.model, growth, comparison.between), pulse
+        )
         moved = np.clip(selection.growth, *GROWTH) - growth
         growth, shift = growth + moved, shift + float(np.clip(selection.shift, -1, 1))
         over = problem.target - problem.matrix @ growth - problem.uniform * selection.shift
