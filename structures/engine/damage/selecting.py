@@ -8,6 +8,7 @@ the likelihood, integrated over the sizes, a uniform change of stiffness and the
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import compress, pairwise
 from math import lgamma
 
 import numpy as np
@@ -41,6 +42,8 @@ class Places:
     starts: np.ndarray
     ends: np.ndarray
     log_odds: np.ndarray
+    tiles: np.ndarray
+    """Places of the usual length that hold each member once."""
 
     @classmethod
     def of(cls, model: Model, growth: np.ndarray | None = None, between: int = 1) -> "Places":
@@ -53,8 +56,13 @@ class Places:
         """
         along, members = len(model.stations) - 1, len(model.nodes)
         odds = {(each, each + 1): 1 if each < model.elements else 0.2 for each in range(members)}
+        usual = max(min(between, along // (FINE * (len(model.definition.ends) - 1))), 1)
+        tiles = []
         for first in range(0, model.elements, along):
             last = first + along
+            for tile in pairwise(np.linspace(first, last, along // usual + 1).round().astype(int).tolist()):
+                tiles.append(tile)
+                odds.setdefault(tile, 0.5 / usual**2)
             for length in sorted({round(1.4**power) for power in range(2, 24)}):
                 stride = max(1, length // 4)
                 for start in [*range(first, last - length, stride), last - length] * (2 * length <= along):
@@ -69,14 +77,15 @@ class Places:
                         if right - left < along:
                             odds.setdefault((first + left, first + right), 0.5 / (right - left) ** 2)
         (starts, ends), weights = np.transpose(list(odds)), np.array(list(odds.values()))
-        usual = max(min(between, along // (FINE * (len(model.definition.ends) - 1))), 1)
         lengths = np.where(starts < model.elements, ends - starts, usual)
         weights = (
             weights * np.minimum(lengths / usual, 1) ** 4 / np.where(starts < model.elements, 1, usual**2)
         )
         log_odds = np.log(ODDS_OF_A_PLACE * weights / weights.sum()) + RULED_OUT * (lengths < usual // 3)
         kept = (lengths >= usual // 3) | (np.arange(len(starts)) < members)
-        return cls(starts[kept], ends[kept], log_odds[kept])
+        numbers = {place: number for number, place in enumerate(compress(odds, kept))}
+        tiled = np.array([*(numbers[each] for each in tiles), *range(model.elements, members)])
+        return cls(starts[kept], ends[kept], log_odds[kept], tiled)
 
 
 def _stretches(damaged: np.ndarray, between: int) -> list[tuple[int, int, int]]:
@@ -238,16 +247,17 @@ class Selection:
         problem = self.problem
         rows = np.sqrt(self._weights[np.argmax(problem.log_chances)] @ self._groups)
         uniform = problem.uniform * rows / np.linalg.norm(problem.uniform * rows)
-        both = np.column_stack([problem.matrix, problem.target]) * rows[:, None]
+        tiles = self.places.tiles
+        both = np.column_stack([self._columns(tiles), problem.target]) * rows[:, None]
         both -= np.outer(uniform, uniform @ both)
         try:
             sizes = nnls(both[:, :-1], both[:, -1], maxiter=10 * self.members)[0]
         except RuntimeError:
             return ()
         chosen: Chosen = ()
-        for member in np.argsort(-sizes * np.linalg.norm(both[:, :-1], axis=0))[: self._most]:
-            if sizes[member] > 0 and self._apart(self._additions(chosen)[2])[member]:
-                chosen = tuple(sorted((*chosen, int(member))))
+        for tile in np.argsort(-sizes * np.linalg.norm(both[:, :-1], axis=0))[: self._most]:
+            if sizes[tile] > 0 and self._apart(self._additions(chosen)[2])[tiles[tile]]:
+                chosen = tuple(sorted((*chosen, int(tiles[tile]))))
         path = [chosen]
         while chosen:
             fit = self.fit(chosen)
