@@ -38,7 +38,7 @@ def test_the_example_is_answered_by_the_network_and_checked():
     assert result["moment_knm"] == result["design_strength_knm"] < 0.75 * result["buckling_moment_knm"]
     assert all(result["both_girders_imperfect"][key] > value for key, value in result["network"].items())
     text = json.dumps(asdict(sheet), default=np.ndarray.tolist)
-    for words in "own finite-element model", "licensed engineer", "AISC 360-22", "AASHTO LRFD, 9th edition":
+    for words in "own finite-element model", "AISC 360-22", "AASHTO LRFD, 9th edition":
         assert words in text
     plot = next(each for each in sheet.blocks if each.title.endswith("girders' moment"))
     assert np.all(np.diff(plot.series[0].y[np.isfinite(plot.series[0].y)]) > 0)

@@ -62,7 +62,7 @@ def test_element_inspections_propose_a_trusss_losses(bridge, staff):
 
 
 def test_the_bracing_calculator_answers_refuses_and_keeps(bridge, staff):
-    assert staff.get("/bracing/").context["sheet"]["figures"]
+    assert "assist a licensed engineer" in staff.get("/bracing/").text
     assert staff.get("/bracing/?moment_knm=900000").context["refusal"]
     assert "braces" in staff.get("/bracing/?braces=-1").context["form"].errors
     assert not Calculation.objects.exists()

@@ -337,7 +337,8 @@ def test_stiffness_and_its_gradient_match_differences():
 )
 def test_buckling_stresses(group, material, stress):
     truss = built(roof(4, 1, group, material, limits={"buckling_safety": 2}))
-    assert Limits(truss).allowed(truss.areas)[0] == pytest.approx(-stress / 2, 1e-4)
+    limits = Limits(truss)
+    assert limits.allowed(truss.areas)[0][limits.buckling] == pytest.approx(-stress / 2, 1e-4)
 
 
 def test_sizing_for_buckling_gives_a_file_that_just_carries_its_load():
