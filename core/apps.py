@@ -1,4 +1,13 @@
+from typing import Any
+
 from django.apps import AppConfig
+from django.db.backends.signals import connection_created
+
+
+def tune(connection: Any, **kwargs: Any) -> None:
+    """PostgreSQL overrates our subqueries, and would spend seconds compiling what it runs in milliseconds."""
+    if connection.vendor == "postgresql":
+        connection.connection.execute("SET jit = off")
 
 
 class CoreConfig(AppConfig):
@@ -9,3 +18,4 @@ class CoreConfig(AppConfig):
         from core.models import Job
 
         access.limit(Job, views.own_jobs)
+        connection_created.connect(tune)

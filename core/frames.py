@@ -17,6 +17,7 @@ from core.models import Revision, Versioned
 from core.tables.values import as_json
 
 INSERTED = 5000
+UNMEASURED = models.BinaryField | models.JSONField | models.TextField | models.FloatField
 
 
 def read_frame(rows: models.QuerySet[Any], columns: Sequence[str]) -> pd.DataFrame:
@@ -42,6 +43,8 @@ def insert_frame(model: type[models.Model], frame: pd.DataFrame, **constants: An
         columns = [_stored(field, part[field.name]) for field in fields]
         insert_rows(model, fields, list(zip(*columns, strict=True)))
         let_others_write()
+    if len(frame) >= BATCH:
+        note_growth(model)
 
 
 def insert_rows(model: type[models.Model], fields: list[Any], rows: list[Any]) -> None:
@@ -81,8 +84,22 @@ def retire_rows(model: type[Versioned], keys: list[int], revision: Revision) -> 
         rows.exclude(replaced_in__in=Revision.landed()).update(replaced_in=revision)
 
 
+def note_growth(*grown: type[models.Model]) -> None:
+    """PostgreSQL takes rows that it has no statistics of to be few, and then joins them in quadratic time.
+
+    Inside a transaction this would hold a lock, so call it again after one that adds many rows.
+    """
+    if connection.vendor == "postgresql" and not connection.in_atomic_block:
+        for model in grown:
+            # Queries join and filter on keys and short codes, and measuring the rest takes far longer.
+            fields = [each for each in model._meta.concrete_fields if not isinstance(each, UNMEASURED)]
+            names = ", ".join(connection.ops.quote_name(each.column) for each in fields)
+            with connection.cursor() as cursor:
+                cursor.execute(f"ANALYZE {connection.ops.quote_name(model._meta.db_table)} ({names})")
+
+
 def update_statistics() -> None:
-    """After many new rows. PostgreSQL does this by itself, but not before the next query needs it."""
+    """Of every table, after many rows have changed."""
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
             cursor.execute("PRAGMA analysis_limit=1000")

@@ -58,7 +58,7 @@ class Job(Claimable):
         return f"{self.title} (job {self.pk})"
 
     def get_absolute_url(self) -> str:
-        return reverse("job", args=[self.pk])
+        return reverse("job", "core.urls", [self.pk])  # Loading every address would cost a command a second.
 
     @property
     def is_open(self) -> bool:

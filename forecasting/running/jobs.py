@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from assets.models import Bridge, is_simulated
 from core.errors import Refused
-from core.frames import insert_frame
+from core.frames import insert_frame, note_growth
 from core.jobs import Context
 from core.jobs.parts import Worker, spread
 from core.models import Revision
@@ -21,7 +21,7 @@ from forecasting.engine import pipeline
 from forecasting.engine.history import History
 from forecasting.engine.results import Options, Past
 from forecasting.loading import Network, networks
-from forecasting.models import Fit, GeneratedHistory, Run
+from forecasting.models import BridgeForecast, Fit, GeneratedHistory, Run, SeriesForecast
 from forecasting.network import NetworkTotals
 from forecasting.pruning import prune
 from forecasting.running import storing
@@ -54,6 +54,7 @@ def forecast(context: Context) -> dict[str, Any]:
             for part in spread(context, own, opener, shared, storing.chunks(network), share, "Forecasting"):
                 totals.include(part)
         run.network = totals.as_json()
+        note_growth(SeriesForecast, BridgeForecast, GeneratedHistory)
         if elements:
             history = elements.network.history
             options = replace(_options(run), service_lives={})  # Those are the lives of whole components.
