@@ -92,7 +92,7 @@ def note_growth(*grown: type[models.Model]) -> None:
     if connection.vendor == "postgresql" and not connection.in_atomic_block:
         for model in grown:
             # Queries join and filter on keys and short codes, and measuring the rest takes far longer.
-            fields = [each for each in model._meta.concrete_fields if not isinstance(each, UNMEASURED)]
+            fields: list[Any] = [f for f in model._meta.concrete_fields if not isinstance(f, UNMEASURED)]
             names = ", ".join(connection.ops.quote_name(each.column) for each in fields)
             with connection.cursor() as cursor:
                 cursor.execute(f"ANALYZE {connection.ops.quote_name(model._meta.db_table)} ({names})")

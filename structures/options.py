@@ -46,7 +46,7 @@ def given_options(options: dict[str, Any]) -> dict[str, Any]:
 
 
 class RecordForm(forms.Form):
-    """`options` has the checked values. A blank field takes its default."""
+    """`options` has the checked values. A field that is left out takes its default, but a cleared one not."""
 
     def __init__(self, *args: Any, record: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -58,7 +58,7 @@ class RecordForm(forms.Form):
                 label=field.title,
                 help_text=escape(field.description or ""),
                 initial=int(default) if isinstance(default, float) and default.is_integer() else default,
-                required=False,
+                required=name in self.data and kind is not bool and default not in (None, ""),
             )
 
     def option_fields(self) -> list[forms.BoundField]:
@@ -69,6 +69,8 @@ class RecordForm(forms.Form):
         given = {
             name: values[name] for name in self.record.model_fields if values.get(name) not in (None, "")
         }
+        if self.errors:
+            return values
         try:
             self.options = self.record.model_validate(given).model_dump(mode="json")
         except ValidationError as error:

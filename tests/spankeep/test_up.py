@@ -109,6 +109,7 @@ def test_a_command_on_an_empty_home_answers_in_json_or_fails_plainly(spankeep):
     assert "Cannot read missing.csv" in json.loads(failed.stdout)["error"]
 
 
+@pytest.mark.lengthy
 def test_the_import_wizard_maps_previews_confirms_and_undoes(spankeep, page, accessible):
     own = "Ref;Visited;Slab;Name;Latitude;Longitude\n"
     own += "007;25.03.2019;7;<b>=1+1</b>;39,5;-76,5\n008;26.03.2019;x;;;\n"

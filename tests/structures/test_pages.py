@@ -65,6 +65,7 @@ def test_the_bracing_calculator_answers_refuses_and_keeps(bridge, staff):
     assert "assist a licensed engineer" in staff.get("/bracing/").text
     assert staff.get("/bracing/?moment_knm=900000").context["refusal"]
     assert "braces" in staff.get("/bracing/?braces=-1").context["form"].errors
+    assert "span_m" in staff.get("/bracing/?span_m=").context["form"].errors
     assert not Calculation.objects.exists()
     staff.post("/bracing/?braces=7", {"bridge_number": "A"})
     work_off()

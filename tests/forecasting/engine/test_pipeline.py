@@ -44,6 +44,7 @@ def test_the_backtest_report_is_plain_json(trained):
             assert sum(row["cases"] for row in figures[table]) == report["cases"]
 
 
+@pytest.mark.lengthy
 def test_best_beats_the_chain_where_material_matters(trained):
     figures = {name: model["overall"] for name, model in trained.backtest["models"].items()}
 
