@@ -1,7 +1,9 @@
 """The states and territories that report to FHWA."""
 
 import unicodedata
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+BORDER_DEGREES = 0.1
 
 
 class State(NamedTuple):
@@ -15,6 +17,11 @@ class State(NamedTuple):
     north: float
     west: float
     east: float
+
+    def beyond(self, name: str, degrees: Any) -> Any:
+        """Whether each latitude or longitude lies clearly outside it."""
+        low, high = (self.south, self.north) if name == "latitude" else (self.west, self.east)
+        return (degrees < low - BORDER_DEGREES) | (degrees > high + BORDER_DEGREES)
 
 
 STATES = [

@@ -5,7 +5,9 @@ and JSON are strings with '' for unknown.
 """
 
 import json
+import sqlite3
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,9 @@ from core.gradually import BATCH, let_others_write, with_keys
 from core.models import Revision, Versioned
 from core.tables.values import as_json
 
-INSERTED = 5000
+INSERTED = 25_000
+"""Rows a transaction, which then lasts about half a second."""
+STATEMENT_ROWS = 200
 UNMEASURED = models.BinaryField | models.JSONField | models.TextField | models.FloatField
 
 
@@ -24,9 +28,10 @@ def read_frame(rows: models.QuerySet[Any], columns: Sequence[str]) -> pd.DataFra
     """It goes below the QuerySet, whose conversion of each row costs more than reading it."""
     compiler = rows.values_list(*columns).query.get_compiler(connection=connection)
     blocks: Any = compiler.execute_sql(chunked_fetch=True, chunk_size=10 * BATCH)
-    parts = [
-        _typed(rows.model, dict(zip(columns, zip(*block, strict=True), strict=True))) for block in blocks
-    ]
+    parts = []
+    for block in blocks:
+        cells = np.fromiter(chain.from_iterable(block), object, len(block) * len(columns))
+        parts.append(_typed(rows.model, dict(zip(columns, cells.reshape(len(block), -1).T, strict=True))))
     if len(parts) > 1:
         return pd.concat(parts, ignore_index=True)
     return parts[0] if parts else _typed(rows.model, dict.fromkeys(columns, ()))
@@ -51,13 +56,19 @@ def insert_rows(model: type[models.Model], fields: list[Any], rows: list[Any]) -
     """In one transaction, with values as the database takes them and JSON as text."""
     quote = connection.ops.quote_name
     table = f"{quote(model._meta.db_table)} ({', '.join(quote(field.column) for field in fields)})"
-    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+    with transaction.atomic(savepoint=False), connection.wrap_database_errors, connection.cursor() as cursor:
         if connection.vendor == "postgresql":
-            with connection.wrap_database_errors, cursor.copy(f"COPY {table} FROM STDIN") as copy:
+            with cursor.copy(f"COPY {table} FROM STDIN") as copy:
                 for row in rows:
                     copy.write_row(row)
         else:
-            cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(fields))})", rows)
+            # Many rows a statement. With FAIL it keeps no journal of its own; the transaction undoes it.
+            most = connection.connection.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // len(fields)
+            step, marks = min(STATEMENT_ROWS, most), f"({', '.join('?' * len(fields))})"
+            for start in range(0, len(rows), step):
+                part = rows[start : start + step]
+                statement = f"INSERT OR FAIL INTO {table} VALUES {', '.join([marks] * len(part))}"
+                connection.connection.execute(statement, list(chain.from_iterable(part)))
 
 
 def replace_rows(model: type[Versioned], old: pd.DataFrame, new: pd.DataFrame, revision: Revision) -> bool:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from assets.scale import Scale
 from assets.states import by_name
-from inspections.formats.federal import BORDER_DEGREES, FORMER_NUMBER
+from inspections.formats.federal import FORMER_NUMBER
 from inspections.formats.reading import ABSENT
 from inspections.reconcile import RATINGS
 
@@ -76,9 +76,8 @@ def misplaced(bridges: pd.DataFrame) -> pd.DataFrame:
     outside = pd.Series("", placed.index, dtype=str)
     for name, rows in placed.groupby(placed["region"].where(placed["region"] != "", placed["agency"])):
         if state := by_name(name):
-            inside = rows["latitude"].between(state.south - BORDER_DEGREES, state.north + BORDER_DEGREES)
-            inside &= rows["longitude"].between(state.west - BORDER_DEGREES, state.east + BORDER_DEGREES)
-            outside[rows.index[~inside]] = state.name
+            beyond = state.beyond("latitude", rows["latitude"]) | state.beyond("longitude", rows["longitude"])
+            outside[rows.index[beyond]] = state.name
     peers = [placed["agency"], placed["county"]]
     across = (east - east.groupby(peers).transform("median")) * np.cos(np.radians(north))
     km = KM_A_DEGREE * np.hypot(north - north.groupby(peers).transform("median"), across)

@@ -12,7 +12,7 @@ from assets.scale import COMPONENTS, NBI
 from core.errors import Refused
 from core.tables import values
 from inspections.formats.columns import parse_ratings, read_facts, read_id
-from inspections.formats.reading import ABSENT, Reading, because
+from inspections.formats.reading import ABSENT, Reading
 from inspections.formats.table import EARLIEST_INSPECTION, decimal_mark, drop_repeats
 
 FORMER_NUMBER = "Former number"
@@ -20,7 +20,6 @@ FORMER_NUMBER = "Former number"
 FOOT, MILE = 0.3048, 1.609344
 US_UNITS = dict.fromkeys(["length_m", "width_m", "max_span_m", "approach_m"], FOOT)
 US_UNITS |= {"deck_area_m2": FOOT**2, "detour_km": MILE}
-BORDER_DEGREES = 0.1
 
 
 def padded(codes: pd.Series, digits: int) -> pd.Series:
@@ -33,10 +32,10 @@ def padded(codes: pd.Series, digits: int) -> pd.Series:
 
 def year_of_file(dates: pd.Series) -> int:
     """A file is submitted in spring, so its newest inspections lie around its New Year. 0 if it has none."""
-    known = dates[dates != ""].sort_values()
-    if known.empty:
+    up_to = dates[dates != ""].value_counts().sort_index().cumsum()
+    if up_to.empty:
         return 0
-    late = known.iloc[math.ceil(0.95 * (len(known) - 1))]
+    late = up_to.index[up_to > math.ceil(0.95 * (up_to.iloc[-1] - 1))][0]
     return min(int(late[:4]) + (late[5:7] > "06"), date.today().year)
 
 
@@ -109,12 +108,14 @@ def date_rows(
 def keep_positions_in_state(reading: Reading, cells: pd.DataFrame, columns: dict[str, str]) -> None:
     """Leave out positions that are incomplete, zero or elsewhere. `columns` is by fact."""
     rows = reading.rows
-    extent = pd.DataFrame(states.STATES).set_index("code").loc[rows["agency"]].set_axis(rows.index)
-    for name, low, high in [("latitude", "south", "north"), ("longitude", "west", "east")]:
-        degrees = rows[name].mask(rows[name] == 0)
-        outside = (degrees < extent[low] - BORDER_DEGREES) | (degrees > extent[high] + BORDER_DEGREES)
-        if outside.any():
-            cause = "“" + cells[columns[name]][outside] + "” lies outside " + extent["name"][outside] + "."
-            reading.note(columns[name], because(outside, cause), "The position was left out.")
-        rows[name] = degrees.mask(outside)
+    of_state = rows.groupby("agency").indices
+    for name, column in columns.items():
+        degrees, outside = rows[name].mask(rows[name] == 0), np.full(len(rows), "", object)
+        for state in states.STATES:
+            if (own := of_state.get(state.code)) is not None:
+                outside[own[state.beyond(name, degrees.to_numpy()[own])]] = state.name
+        if (wrong := outside != "").any():
+            causes = "“" + cells[column][rows.index[wrong]] + "” lies outside " + outside[wrong] + "."
+            reading.note(column, causes, "The position was left out.")
+        rows[name] = degrees.mask(wrong)
     rows.loc[rows[list(columns)].isna().any(axis=1), list(columns)] = np.nan
