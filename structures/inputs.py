@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.files.storage import default_storage
 
-from assets.models import Bridge, Merge
+from assets.models import Bridge, merges
 from core.errors import Refused
 from core.jobs import Context
 from core.progress import stage
@@ -34,9 +34,7 @@ class Inputs:
         if params["parent"] and not parent:
             raise Refused("The calculation that this builds on has been deleted.")
         key: Any = params["bridge"] or (parent and parent.bridge_id)
-        while key and (merge := Merge.objects.live().filter(former=key).first()):
-            key = merge.bridge_id
-        bridge = Bridge.objects.live().filter(pk=key).first()
+        bridge = Bridge.objects.live().filter(pk=merges().get(key, key)).first()
         if key and not bridge:
             raise Refused("Its bridge no longer exists.")
         return bridge, Structure.objects.filter(pk=params["structure"]).first(), parent
@@ -47,11 +45,14 @@ class Inputs:
         return definition and modelling.model_of(definition)
 
     @property
+    def entries(self) -> list[Entry]:
+        return [entry for slot in self.files.values() for entry in slot]
+
+    @property
     def simulated(self) -> bool:
         """Known once its files have been read."""
         records = [each for each in (self.bridge, self.parent) if each]
-        entries = [entry for slot in self.files.values() for entry in slot]
-        return any(each.simulated for each in records) or any(each["simulated"] for each in entries)
+        return any(each.simulated for each in records) or any(each["simulated"] for each in self.entries)
 
     def read(self, entry: Entry) -> Measured:
         """A file that says it is simulated is labelled so, whatever the user said."""

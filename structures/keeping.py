@@ -12,15 +12,14 @@ from structures.models import Calculation, Measurement, Structure
 
 @transaction.atomic
 def keep_with(calculation: Calculation, bridge: Bridge, by: Any) -> None:
-    """A twin and its updates go together."""
+    """A twin and its updates go together, except those that have a bridge."""
     if calculation.method == "bracing-study":
         raise Refused("A study concerns no one bridge.")
     first = calculation.parent if calculation.method == "twin-update" and calculation.parent else calculation
     rows = Calculation.objects.filter(pk__in=[first.pk, *first.children.values_list("pk", flat=True)])
-    if calculation.bridge_id or not rows.filter(bridge=None).update(bridge=bridge):
+    label = {"simulated": True} if bridge.simulated else {}
+    if calculation.bridge_id or not rows.filter(bridge=None).update(bridge=bridge, **label):
         raise Refused("This calculation is kept with a bridge already.")
-    if bridge.simulated:
-        rows.update(simulated=True)
     changes.record(by, "kept", "calculation", calculation, bridge=bridge.pk, after={"Bridge": bridge})
 
 

@@ -21,10 +21,7 @@ RUNNERS = {
     "damage": "monitoring.damage",
     "twin": "monitoring.build_twin",
     "twin-update": "monitoring.update_twin",
-    "truss-analyse": "checks.analyse",
-    "truss-critical": "checks.critical",
-    "truss-size": "checks.size",
-    "truss-capacity": "checks.capacity",
+    **dict.fromkeys(["truss-analyse", "truss-critical", "truss-size", "truss-capacity"], "checks.truss"),
     "bracing": "checks.bracing",
     "bracing-study": "study.run",
 }
@@ -43,9 +40,8 @@ def run(context: Context) -> dict[str, Any]:
 def _keep(given: Inputs, outcome: Outcome) -> Calculation:
     job, params = given.context.job, given.context.params
     bridge, structure, parent = given.records()
-    entries = [entry for slot in given.files.values() for entry in slot]
     model_name = str(structure or (params["definition"] or {}).get("name", ""))
-    subject = entries[0]["name"] if job.kind == "examine" else model_name or parent
+    subject = given.entries[0]["name"] if job.kind == "examine" else model_name or parent
     return Calculation.objects.create(
         name=str(params["name"] or subject or job.title)[:MAX_NAME],
         bridge=bridge,
@@ -74,11 +70,11 @@ def _keep(given: Inputs, outcome: Outcome) -> Calculation:
 
 def _link_measurements(given: Inputs, calculation: Calculation) -> dict[str, int]:
     """Returns the key of the Measurement that it adds, if it does."""
-    entries, added = [entry for slot in given.files.values() for entry in slot], {}
-    for entry in entries:
+    added = {}
+    for entry in given.entries:
         if "intact" in entry and calculation.bridge:
             added["measurement"] = _measurement(given, entry, calculation.bridge).pk
-    keys = [*added.values(), *(entry["id"] for entry in entries if "id" in entry)]
+    keys = [*added.values(), *(entry["id"] for entry in given.entries if "id" in entry)]
     calculation.measurements.set(Measurement.objects.filter(pk__in=keys))
     return added
 

@@ -3,6 +3,7 @@
 Sheets are stored as JSON, so fields may be added but never renamed. All their text is plain.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -125,3 +126,11 @@ def figure(value: float, digits: int = 4) -> str:
     if value and not 1e-4 <= abs(value) < 1e9:
         return f"{value:.{digits - 1}e}"
     return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value + 0.0:,.{digits}g}"
+
+
+def listed(items: Sequence[object], joint: str = "and", most: int = 6) -> str:
+    """'3, 7 and 12', or the first few and how many more. Names from a file are cut short."""
+    words = [str(each)[:100] for each in items[:most]]
+    if len(items) > most:
+        words.append(f"{len(items) - most:,} more")
+    return f"{', '.join(words[:-1])} {joint} {words[-1]}" if words[1:] else "".join(words)

@@ -4,28 +4,16 @@ from structures.engine.sheet import Outcome
 from structures.inputs import Inputs
 
 
-def analyse(given: Inputs) -> Outcome:
+def truss(given: Inputs) -> Outcome:
     from structures.engine.truss import solving
 
-    return solving.analyse(given.model, given.options, given.progress)
-
-
-def critical(given: Inputs) -> Outcome:
-    from structures.engine.truss import solving
-
-    return solving.critical(given.model, given.options, given.progress)
-
-
-def size(given: Inputs) -> Outcome:
-    from structures.engine.truss import solving
-
-    return solving.size(given.model, given.options, given.progress)
-
-
-def capacity(given: Inputs) -> Outcome:
-    from structures.engine.truss import solving
-
-    return solving.capacity(given.model, given.options, given.progress)
+    solve = {
+        "truss-analyse": solving.analyse,
+        "truss-critical": solving.critical,
+        "truss-size": solving.size,
+        "truss-capacity": solving.capacity,
+    }[given.context.job.kind]
+    return solve(given.model, given.options, given.progress)
 
 
 def bracing(given: Inputs) -> Outcome:

@@ -103,6 +103,24 @@ def test_work_on_a_simulated_bridge_outlives_it(bridge, staff):
         assert "Kept with no bridge" in staff.get(record.get_absolute_url()).text
 
 
+def test_keeping_a_twin_with_a_simulated_bridge_leaves_real_updates_real(bridge, staff):
+    def made(method, **more):
+        return Calculation.objects.create(
+            method=method, simulated=False, inputs={}, result={}, sheet={}, **more
+        )
+
+    twin = made("twin")
+    loose, placed = made("twin-update", parent=twin), made("twin-update", parent=twin, bridge=bridge)
+    Bridge.objects.filter(number="B005").update(simulated=True)
+    simulated = Bridge.objects.get(number="B005")
+    keeping.keep_with(twin, simulated, staff.user)
+    assert set(Calculation.objects.values_list("pk", "bridge", "simulated")) == {
+        (twin.pk, simulated.pk, True),
+        (loose.pk, simulated.pk, True),
+        (placed.pk, bridge.pk, False),
+    }
+
+
 def test_simulated_measurements_never_reach_a_real_bridges_record(bridge, staff):
     finding = monitored(bridge, "Beam", staff.user, simulated=True)["calculation"]
     assert "SIMULATED DATA" in staff.get(finding.get_absolute_url()).text

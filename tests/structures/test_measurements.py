@@ -262,9 +262,9 @@ def test_repeats_make_sets_and_offsets_become_utc():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("load_case,s1\nC,1\n", "“C” is unknown: the structure has A, B"),
+        ("load_case,s1\nC,1\n", "“C” is unknown: the structure has A and B"),
         ("s1\n1\n", "need a load_case"),
-        ("load_case,s2\nA,1\n", "file has s2, and the structure has D-1, S1"),
+        ("load_case,s2\nA,1\n", "file has s2, and the structure has D-1 and S1"),
         ("load_case,s1_mm\nA,1\n", "is in mm, but sensor S1 reads strain"),
         ("load_case,S1 (volts)\nA,1\n", "unit of the column “S1 \\(volts\\)” is not known"),
         ("load_case,s1,s1_ue\nA,1,1\n", "both sensor S1"),

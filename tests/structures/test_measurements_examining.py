@@ -8,12 +8,13 @@ from scipy import signal
 from core.errors import Refused
 from structures.engine.girders.definition import Definition
 from structures.engine.girders.model import Model
+from structures.engine.girders.shapes import mac
 from structures.engine.measurements.ambient import ambient
 from structures.engine.measurements.estimates import change, mean_of
 from structures.engine.measurements.examining import examine
 from structures.engine.measurements.modal import identify, identify_modes
 from structures.engine.measurements.options import ExamineOptions
-from structures.engine.measurements.pairing import mac, model_modes
+from structures.engine.measurements.pairing import model_modes
 from structures.engine.measurements.reading import read
 from structures.engine.measurements.records import Accelerations, Modes
 from structures.engine.measurements.spectra import spectrum

@@ -5,6 +5,7 @@ import numpy as np
 from core.errors import Refused
 from structures.engine.damage.matching import Matcher, Misfit
 from structures.engine.girders.model import Model
+from structures.engine.sheet import listed
 
 COVERED = 0.7
 """Sensors over more than this share of the length cover the structure."""
@@ -73,5 +74,4 @@ def mirrored(model: Model, misfit: Misfit, errors: np.ndarray, loss: np.ndarray)
 
 
 def _listed(numbers: np.ndarray) -> str:
-    words = [str(each + 1) for each in numbers[:8]] + ["more"] * (len(numbers) > 8)
-    return f"modes {', '.join(words[:-1])} and {words[-1]}" if words[1:] else f"mode {words[0]}"
+    return f"mode{'s' * (len(numbers) > 1)} {listed((numbers + 1).tolist(), most=8)}"

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from structures.engine.damage.surveys import unit
 from structures.engine.damage.updating import Comparison
+from structures.engine.girders.shapes import unit
 
 
 class Flexibility:

@@ -7,8 +7,9 @@ from scipy import linalg
 from scipy.sparse.linalg import splu
 
 from core.errors import Refused
-from structures.engine.damage.surveys import Survey, mac, paired, unit
+from structures.engine.damage.surveys import Survey, paired
 from structures.engine.girders.model import Model
+from structures.engine.girders.shapes import mac, unit
 
 MAX_MODES = 120
 """How many of the model's modes are searched for the measured ones."""

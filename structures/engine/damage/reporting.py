@@ -8,10 +8,10 @@ from structures.engine.damage.coverage import mirrored
 from structures.engine.damage.datum import TEMPERATURE
 from structures.engine.damage.flexibility import Flexibility
 from structures.engine.damage.options import METHODS, Options
-from structures.engine.damage.surveys import mac
 from structures.engine.damage.updating import Comparison, Estimate
 from structures.engine.girders.drawing import drawing
 from structures.engine.girders.model import Model
+from structures.engine.girders.shapes import mac
 from structures.engine.sheet import Block, Figure, Plot, Series, Sheet, Table, Tone, figure
 
 PLACES_NAMED = 5

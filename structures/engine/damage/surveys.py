@@ -7,6 +7,7 @@ from scipy.optimize import linear_sum_assignment
 
 from core.errors import Refused
 from structures.engine.girders.model import Model
+from structures.engine.girders.shapes import mac, unit
 from structures.engine.measurements.records import Modes
 
 LEAST_MAC = 0.35
@@ -56,18 +57,8 @@ class Survey:
         return replace(self, shapes=aligned(self.shapes, other.shapes))
 
 
-def unit(shapes: np.ndarray) -> np.ndarray:
-    scaled = shapes / np.maximum(abs(shapes).max(axis=-1, keepdims=True), 1e-300)
-    return scaled / np.maximum(np.linalg.norm(scaled, axis=-1, keepdims=True), 1)
-
-
 def aligned(shapes: np.ndarray, like: np.ndarray) -> np.ndarray:
     return np.where((shapes * like).sum(axis=-1, keepdims=True) < 0, -shapes, shapes)
-
-
-def mac(these: np.ndarray, those: np.ndarray) -> np.ndarray:
-    """(these, those): the modal assurance criterion, (φᵀψ)² / (φᵀφ·ψᵀψ)."""
-    return (unit(these) @ unit(those).T) ** 2
 
 
 def paired(

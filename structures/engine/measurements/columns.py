@@ -121,10 +121,5 @@ def column_of(sensor: str, titles: Sequence[str], sensors: Collection[str]) -> t
     return found[0] if found else None
 
 
-def listed(names: Sequence[str], most: int = 6) -> str:
-    shown = ", ".join(each[:60] for each in names[:most])
-    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
-
-
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -3,7 +3,7 @@
 from core.errors import Refused
 from core.progress import Progress, silent, stage
 from structures.engine.girders.model import Model
-from structures.engine.measurements.columns import counted, listed
+from structures.engine.measurements.columns import counted
 from structures.engine.measurements.modal import Identified, identify, placed
 from structures.engine.measurements.mode_part import mode_part
 from structures.engine.measurements.options import ExamineOptions
@@ -12,7 +12,7 @@ from structures.engine.measurements.peak_part import peak_part
 from structures.engine.measurements.reading import describe, kind_of, modes_table
 from structures.engine.measurements.records import Accelerations, Measured, Modes, Readings
 from structures.engine.measurements.static_part import static_part
-from structures.engine.sheet import Outcome, Sheet, Table
+from structures.engine.sheet import Outcome, Sheet, Table, listed
 
 UNCONFIRMED = "The peaks are not confirmed as modes: traffic and machines make peaks too."
 

@@ -6,8 +6,9 @@ import pandas as pd
 from core.errors import Refused
 from core.tables.reading import key
 from structures.engine.girders.model import UNITS, Model
-from structures.engine.measurements.columns import column_of, listed
+from structures.engine.measurements.columns import column_of
 from structures.engine.measurements.records import Readings
+from structures.engine.sheet import listed
 
 MAX_VALUES = 50_000_000
 

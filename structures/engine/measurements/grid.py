@@ -24,9 +24,9 @@ from structures.engine.measurements.columns import (
     SECONDS,
     UNITS,
     is_temperature,
-    listed,
     role,
 )
+from structures.engine.sheet import listed
 
 MAX_BYTES = 500_000_000
 MAX_CELLS = 30_000_000

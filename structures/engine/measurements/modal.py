@@ -9,11 +9,13 @@ from core.progress import Progress, silent, stage
 from core.tables.reading import key
 from structures.engine.girders.definition import Sensor
 from structures.engine.girders.model import Model
-from structures.engine.measurements.columns import column_of, listed
+from structures.engine.girders.shapes import mac
+from structures.engine.measurements.columns import column_of
 from structures.engine.measurements.options import ModalOptions
-from structures.engine.measurements.pairing import FREQUENCY_FACTOR, aligned, mac, model_modes, pairs, peaked
+from structures.engine.measurements.pairing import FREQUENCY_FACTOR, aligned, model_modes, pairs, peaked
 from structures.engine.measurements.poles import LEAST_SAMPLES, ORDERS, Band, Pole, bands, overlap
 from structures.engine.measurements.records import Accelerations, Modes
+from structures.engine.sheet import listed
 
 WINDOW_CYCLES = 200
 LEAST_WINDOWS, MOST_WINDOWS, MAX_WINDOWS = 3, 20, 200

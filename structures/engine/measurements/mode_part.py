@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from structures.engine.girders.model import Model
-from structures.engine.measurements.columns import counted, listed
+from structures.engine.measurements.columns import counted
 from structures.engine.measurements.estimates import CHANGE_HEADINGS, CHANGE_NOTE, Estimate, mean_of, signed
 from structures.engine.measurements.pairing import FREQUENCY_FACTOR, aligned, model_modes, pairs, peaked
 from structures.engine.measurements.parts import Part, frequency_result, percent_change, rounded, sum_up
 from structures.engine.measurements.records import Modes
-from structures.engine.sheet import Figure, Plot, Series, Style, Table, Tone, figure
+from structures.engine.sheet import Figure, Plot, Series, Style, Table, Tone, figure, listed
 
 SHAPES_DRAWN = 12
 POINTS_DRAWN = 500

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from structures.engine.girders.model import Model
+from structures.engine.girders.shapes import mac
 
 FREQUENCY_FACTOR = 1.5
 UNSEEN = 0.02
@@ -15,12 +16,6 @@ class Pair(NamedTuple):
     one: int
     other: int
     mac: float
-
-
-def mac(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """(rows of one, rows of other): the modal assurance criterion (φᵀψ)² / (φᵀφ·ψᵀψ), or 0 for no shape."""
-    sizes = np.outer((one**2).sum(axis=1), (other**2).sum(axis=1))
-    return np.divide((one @ other.T) ** 2, sizes, out=np.zeros(sizes.shape), where=sizes > 0)
 
 
 def pairs(

@@ -1,7 +1,7 @@
 """The part of a sheet on a record's spectrum and its peaks."""
 
 from core.progress import Progress, stage
-from structures.engine.measurements.columns import UNITS, counted, listed
+from structures.engine.measurements.columns import UNITS, counted
 from structures.engine.measurements.estimates import CHANGE_HEADINGS, CHANGE_NOTE, Estimate
 from structures.engine.measurements.mode_part import averaged
 from structures.engine.measurements.options import ExamineOptions
@@ -15,7 +15,7 @@ from structures.engine.measurements.parts import (
 )
 from structures.engine.measurements.records import Accelerations, Modes
 from structures.engine.measurements.spectra import Spectrum, same_peaks, spectrum
-from structures.engine.sheet import Figure, Plot, Series, Table, Tone, figure
+from structures.engine.sheet import Figure, Plot, Series, Table, Tone, figure, listed
 
 PLOTTED = 2100
 REFERENCE_PEAKS = 60

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import signal
 
-from structures.engine.measurements.pairing import aligned, mac
+from structures.engine.girders.shapes import mac
+from structures.engine.measurements.pairing import aligned
 
 FACTOR = 4
 BAND = 0.07, 0.3

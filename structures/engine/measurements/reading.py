@@ -13,13 +13,13 @@ from structures.engine.measurements.columns import (
     counted,
     evidence,
     is_temperature,
-    listed,
     split_unit,
 )
 from structures.engine.measurements.gauges import gauge_readings, set_labels
 from structures.engine.measurements.grid import MAX_CELLS, Grid, fault, load
 from structures.engine.measurements.records import Accelerations, Measured, Modes, Readings
 from structures.engine.measurements.times import row_times
+from structures.engine.sheet import listed
 
 __all__ = ["KINDS", "describe", "gauge_readings", "kind_of", "modes_table", "read", "set_labels"]
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from core.errors import Refused
 from core.progress import Progress
-from structures.engine.measurements.columns import counted, is_temperature, listed, split_unit
+from structures.engine.measurements.columns import counted, is_temperature, split_unit
 from structures.engine.measurements.estimates import (
     CHANGE_HEADINGS,
     CHANGE_NOTE,
@@ -20,7 +20,7 @@ from structures.engine.measurements.estimates import (
 from structures.engine.measurements.parts import TONES, Part, rounded, thinned
 from structures.engine.measurements.reading import describe
 from structures.engine.measurements.records import Readings
-from structures.engine.sheet import Figure, Plot, Series, Style, Table, figure
+from structures.engine.sheet import Figure, Plot, Series, Style, Table, figure, listed
 
 MAX_MEANS = 5000
 ROWS_SHOWN, SENSORS_DRAWN, POINTS_DRAWN = 300, 24, 1000

@@ -7,14 +7,14 @@ import numpy as np
 
 from core.errors import Refused
 from core.progress import Progress, silent, stage
-from structures.engine.sheet import Block, Figure, Outcome, Sheet, Table, figure
+from structures.engine.sheet import Block, Figure, Outcome, Sheet, Table, figure, listed
 from structures.engine.truss import drawing, reporting
 from structures.engine.truss import path as paths
 from structures.engine.truss.checking import Run, judge_state
 from structures.engine.truss.limits import Limits
 from structures.engine.truss.losses import parse_losses
 from structures.engine.truss.mechanics import Bars, State
-from structures.engine.truss.model import AXES, Truss, listed
+from structures.engine.truss.model import AXES, Truss
 from structures.engine.truss.options import AnalysisOptions
 
 MAX_NETWORK_NODES = 300

@@ -13,6 +13,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from core.errors import Refused
+from structures.engine.sheet import listed
 from structures.engine.truss.banded import factorised
 from structures.engine.truss.definition import Definition
 
@@ -147,10 +148,3 @@ class Truss:
                 f"{without} truss is a mechanism: node {node} can move in {axis} without stretching any "
                 "member. It needs another member or support."
             )
-
-
-def listed(names: list[str], most: int = 6) -> str:
-    """'1, 2 and 3', or the first few and how many more."""
-    if len(names) > most:
-        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

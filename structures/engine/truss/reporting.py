@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from structures.engine.sheet import Plot, Table, figure
+from structures.engine.sheet import Plot, Table, figure, listed
 from structures.engine.truss.drawing import drawing
 from structures.engine.truss.limits import COMPRESSION, TENSION, Limits
-from structures.engine.truss.model import AXES, Truss, listed
+from structures.engine.truss.model import AXES, Truss
 
 MAX_ROWS = 250
 SCOPE = (

@@ -8,13 +8,13 @@ from functools import partial
 import numpy as np
 
 from core.progress import Progress, silent, stage
-from structures.engine.sheet import Block, Figure, Outcome, Plot, Sheet, Style, Table, Tone, figure
+from structures.engine.sheet import Block, Figure, Outcome, Plot, Sheet, Style, Table, Tone, figure, listed
 from structures.engine.truss import drawing, reporting, search
 from structures.engine.truss.analysis import instability_warning
 from structures.engine.truss.checking import Run
 from structures.engine.truss.design import Problem
 from structures.engine.truss.materials import Curves
-from structures.engine.truss.model import Truss, listed
+from structures.engine.truss.model import Truss
 from structures.engine.truss.options import SizingOptions
 
 MAX_NETWORK_MEMBERS = 300
@@ -190,7 +190,7 @@ def _groups(problem: Problem, areas: np.ndarray, used: np.ndarray) -> Table:
     rows = [
         [
             name,
-            listed([truss.member_ids[each] for each in np.flatnonzero(truss.group == i)], 4),
+            listed([truss.member_ids[each] for each in np.flatnonzero(truss.group == i)], most=3),
             figure(areas[i], 5),
             f"{figure(problem.lower[i])} to {figure(problem.upper[i])}",
             figure(problem.weights[i] * areas[i]),

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 from core.errors import Refused
 from core.progress import Progress, silent, stage
-from structures.engine.sheet import Block, Figure, Outcome, Plot, Series, Sheet, figure
+from structures.engine.sheet import Block, Figure, Outcome, Plot, Series, Sheet, figure, listed
 from structures.engine.truss import drawing, reporting
 from structures.engine.truss import path as paths
 from structures.engine.truss.checking import NAMES, Run
 from structures.engine.truss.limits import Limits
 from structures.engine.truss.losses import parse_losses
 from structures.engine.truss.mechanics import Bars
-from structures.engine.truss.model import Truss, listed
+from structures.engine.truss.model import Truss
 from structures.engine.truss.options import CriticalOptions
 from structures.engine.truss.points import MAX_NETWORK_NODES, SAME_FACTOR, Point, first_points, lowest
 

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from structures.engine.sheet import Block, Figure, Sheet, Table, Tree
+from structures.engine.sheet import Block, Figure, Sheet, Table, Tree, listed
 from structures.engine.twin import components, exact, sensing, training, trees
 from structures.engine.twin.options import Options
 from structures.engine.twin.storage import Twin
 from structures.engine.twin.training import Candidate, Trained
-from structures.engine.twin.wording import CLASSIFIERS, NO_BASELINE, listed, look_alikes, named, percent
+from structures.engine.twin.wording import CLASSIFIERS, NO_BASELINE, look_alikes, named, percent
 
 SCORES = {
     "tree": "Tuned tree",

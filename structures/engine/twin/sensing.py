@@ -10,6 +10,7 @@ from scipy import stats
 
 from core.errors import Refused
 from structures.engine.girders.model import UNITS, Model
+from structures.engine.sheet import listed
 from structures.engine.twin.options import Allowance
 
 SMALLEST_RANGE = 0.25
@@ -123,8 +124,7 @@ def with_baseline(sensing: Sensing, model: Model, baseline: np.ndarray) -> tuple
     kept, warnings = counts > 0, []
     if not kept.all():
         unread = names(model, sensing.used[~kept])
-        listed = ", ".join(unread[:5]) + (f" and {len(unread) - 5} more" if unread[5:] else "")
-        warnings.append(f"The twin leaves out what has no intact reading: {listed}.")
+        warnings.append(f"The twin leaves out what has no intact reading: {listed(unread)}.")
     sensing = Sensing(**{name: value[kept] for name, value in vars(sensing).items()})
     intact, scatter, freedom = _averaged(sensing, values[:, kept])
 
@@ -141,8 +141,8 @@ def with_baseline(sensing: Sensing, model: Model, baseline: np.ndarray) -> tuple
     gains = (intact * sensing.modelled + doubt * ratio) / (sensing.modelled**2 + doubt)
     odd = (abs(gains / ratio - 1) > 0.5) & (abs(sensing.modelled) > 10 * sensing.noise)
     if odd.any():
-        listed = ", ".join(names(model, sensing.used[odd][:5]))
-        warnings.append(f"Check these sensors, whose intact readings are far from the model's: {listed}.")
+        far = listed(names(model, sensing.used[odd]))
+        warnings.append(f"Check these sensors, whose intact readings are far from the model's: {far}.")
 
     growth = abs(ratio)
     if freedom > 0 and scatter / growth**2 > stats.chi2.isf(0.01, freedom):

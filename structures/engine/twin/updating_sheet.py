@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from structures.engine.sheet import Block, Figure, Plot, Series, Sheet, Style, Table, figure
+from structures.engine.sheet import Block, Figure, Plot, Series, Sheet, Style, Table, figure, listed
 from structures.engine.twin import components
 from structures.engine.twin.course import Set
 from structures.engine.twin.fitting import MODEL_ERROR
@@ -14,7 +14,6 @@ from structures.engine.twin.wording import (
     CLASSIFIERS,
     NO_BASELINE,
     TONES,
-    listed,
     look_alikes,
     named,
     percent,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from structures.engine.sheet import Tone, figure
+from structures.engine.sheet import Tone, figure, listed
 
 CLASSIFIERS = {"trees": "the trees", "linear": "the linear model"}
 TONES: list[Tone] = ["accent", "second", "third", "ink"]
@@ -14,12 +14,6 @@ NO_BASELINE = (
 
 def percent(share: float | None, digits: int = 3) -> str:
     return "–" if share is None else f"{figure(100 * share, digits)}%"
-
-
-def listed(items: Sequence[object], joint: str = "and", most: int = 6) -> str:
-    """'3, 7 and 12'."""
-    words = [str(each) for each in items[:most]] + ([f"{len(items) - most} more"] if items[most:] else [])
-    return f"{', '.join(words[:-1])} {joint} {words[-1]}" if words[1:] else "".join(words)
 
 
 def named(numbers: Sequence[int], joint: str = "and") -> str:
