@@ -1,9 +1,11 @@
 """The portal over loopback, in the installation that SPANKEEP_HOME and DATABASE_URL name. It edits bridges.
 
-usage: python -m benchmarks.pages times|crowd
+usage: python -m benchmarks.pages times|crowd [--owner CODE]
 
   times  each page, 40 times with varying bridges and words, with an edit before every fifth round
   crowd  50 users browse and save for five minutes while a worker forecasts
+
+With --owner, the users see only that owner's bridges.
 """
 
 import argparse
@@ -27,15 +29,17 @@ WORDS = ["creek", "river", "main st", "copy0-01", "interstate", "mill road", "no
 
 
 class User:
-    def __init__(self, number: int, bridges: list[Any]) -> None:
+    def __init__(self, number: int, bridges: list[Any], owners: list[str]) -> None:
         from django.conf import settings
         from django.contrib.auth.models import User as Account
         from django.test import Client
 
+        from core.models import Access, Role
+
         client, self.http = Client(), requests.Session()
-        client.force_login(
-            Account.objects.get_or_create(username=f"benchmark-{number}", is_superuser=True)[0]
-        )
+        account = Account.objects.get_or_create(username=f"benchmark-engineer-{number}")[0]
+        Access.objects.update_or_create({"role": Role.ENGINEER, "owners": owners}, user=account)
+        client.force_login(account)
         self.random, self.bridges, self.http.trust_env = random.Random(number), bridges, False
         self.http.cookies[settings.SESSION_COOKIE_NAME] = client.cookies[settings.SESSION_COOKIE_NAME].value
         self.http.cookies[settings.CSRF_COOKIE_NAME] = self.http.headers["X-CSRFToken"] = "a" * 32
@@ -69,12 +73,14 @@ class User:
 
 
 @contextmanager
-def portal(count: int, *others: str) -> Iterator[list[User]]:
+def portal(count: int, owners: list[str], *others: str) -> Iterator[list[User]]:
+    from inspections.limits import within
     from inspections.models import Profile
 
-    placed = Profile.objects.live().exclude(latitude=None).values_list("bridge", "latitude", "longitude")
+    profiles = within(Profile.objects.live(), {"owner": owners} if owners else {})
+    placed = profiles.exclude(latitude=None).values_list("bridge", "latitude", "longitude")
     bridges = random.Random(0).sample(list(placed), 500)
-    users = [User(number, bridges) for number in range(count)]
+    users = [User(number, bridges, owners) for number in range(count)]
     with running(f"serve --bind 127.0.0.1:{PORT}", *others):
         while True:
             time.sleep(1)
@@ -94,9 +100,9 @@ def report(found: dict[str, list[tuple[float, bool]]]) -> None:
         )
 
 
-def times() -> None:
+def times(owners: list[str]) -> None:
     found = defaultdict(list)
-    with portal(1) as (user,):
+    with portal(1, owners) as (user,):
         for index in range(ROUNDS):
             if index % 5 == 4:
                 found["save"].append(user.save(f"Benchmark {index}"))
@@ -105,7 +111,7 @@ def times() -> None:
     report(found)
 
 
-def crowd() -> None:
+def crowd(owners: list[str]) -> None:
     from assets.models import Correction
     from core import broker, jobs
     from core.models import Job
@@ -124,7 +130,7 @@ def crowd() -> None:
                 found[name].append(user.timed("GET", address))
 
     broker.prepare()
-    with portal(USERS, "worker long") as users, ThreadPoolExecutor(USERS) as pool:
+    with portal(USERS, owners, "worker long") as users, ThreadPoolExecutor(USERS) as pool:
         end, forecasts = time.monotonic() + CROWD_SECONDS, []
         browsing = [pool.submit(browse, user) for user in users]
         while not all(each.done() for each in browsing):
@@ -144,6 +150,7 @@ def crowd() -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("what", choices=["times", "crowd"])
-    chosen = globals()[parser.parse_args().what]
+    parser.add_argument("--owner", action="append", default=[], metavar="CODE")
+    arguments = parser.parse_args()
     set_up_django()
-    chosen()
+    globals()[arguments.what](arguments.owner)
