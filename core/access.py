@@ -70,7 +70,10 @@ def require(user: Any, role: int, *, whole: bool = False) -> None:
 
 
 def limit(model: type[Model], limiter: Limiter) -> None:
-    """Say which rows a limited user sees: `limiter` is given the rows and the user."""
+    """Say which rows a limited user sees: `limiter` is given the rows and the user.
+
+    That of `Model` serves every model that has none of its own.
+    """
     _LIMITERS[model] = limiter
 
 
@@ -81,19 +84,10 @@ def share(*models: type[Model]) -> None:
 
 
 def visible(model: type[Model], user: Any) -> Any:
-    """The rows that `user` may see, as the model's own QuerySet. Every query for a user starts here.
-
-    A limited user sees the rows that the model's `limit` allows, or else those of their own bridges, or
-    else none.
-    """
+    """The rows that `user` may see, as the model's own QuerySet. Every query for a user starts here."""
     rows = model._default_manager.all()
     if not user.is_active:
         return rows.none()
     if isinstance(rows, RevisedQuerySet):
         rows = rows.live()
-    if not limit_of(user):
-        return rows
-    if model in _LIMITERS:
-        return _LIMITERS[model](rows, user)
-    parent: Any = next((field.related_model for field in model._meta.fields if field.name == "bridge"), None)
-    return rows.filter(bridge__in=visible(parent, user)) if parent else rows.none()
+    return _LIMITERS.get(model, _LIMITERS[Model])(rows, user) if limit_of(user) else rows

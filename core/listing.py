@@ -31,4 +31,7 @@ def configured(request: HttpRequest, table: tables.Table, count: int | None = No
     if count is not None:
         table.paginator.count = count
     table.page = table.paginator.get_page(request.GET.get("page"))
+    # Sorting bare keys and then fetching a page of rows is several times as fast as sorting whole rows.
+    shown = table.page.object_list
+    shown.data = table.data.data.filter(pk__in=list(shown.data.values_list("pk", flat=True)))
     return table

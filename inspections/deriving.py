@@ -150,7 +150,8 @@ def _latest_facts(bridges: QuerySet[Any], identity: pd.DataFrame, revision: Revi
         identity["number"][latest.index],
         *(latest[name] for name in ("name", "carries", "crosses", "location")),
     ]
-    words = pd.array(list(map(" ".join, zip(*(each.tolist() for each in texts), strict=True))), "str")
+    joined = map(" ".join, zip(*(each.tolist() for each in texts), strict=True))
+    words = pd.array(list(map(str.casefold, joined)), "str")
     return latest.assign(title=latest["name"].where(latest["name"] != "", described), words=words)
 
 

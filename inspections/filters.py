@@ -70,7 +70,7 @@ class BridgeFilter(django_filters.FilterSet):
     def search(rows: QuerySet[Any], name: str, text: str) -> QuerySet[Any]:
         # A title says "over" between the road and the crossing, and people copy titles.
         for word in [word for word in text.split() if word != "over"][:MAX_SEARCH_WORDS] or text.split()[:1]:
-            rows = rows.filter(words__icontains=word)
+            rows = rows.filter(words__contains=word.casefold())
         return rows
 
     @staticmethod

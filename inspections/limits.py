@@ -2,19 +2,23 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
 from assets.codes import words
 from assets.models import Bridge, RatingScale
 from core import access
-from core.models import Change
+from core.models import Change, Revision
 from inspections.models import Profile, SavedFilter
 
 FIELDS = {"agency": "bridge__agency", "owner": "owner", "district": "district"}
 
 
 def within(profiles: QuerySet[Any], limit: access.Limit) -> QuerySet[Any]:
-    return profiles.filter(**{f"{FIELDS[name]}__in": values for name, values in limit.items()})
+    return profiles.filter(**_conditions(limit))
+
+
+def _conditions(limit: access.Limit) -> dict[str, list[str]]:
+    return {f"{FIELDS[name]}__in": values for name, values in limit.items()}
 
 
 def in_words(limit: access.Limit) -> list[str]:
@@ -26,12 +30,32 @@ def in_words(limit: access.Limit) -> list[str]:
     ]
 
 
-def _keys(user: Any) -> QuerySet[Any]:
-    return access.visible(Profile, user).values("bridge")
+def sees_bridge(user: Any, key: str = "bridge") -> Exists:
+    """Whether the bridge that an outer query names in its column `key` is the user's."""
+    return Exists(access.visible(Profile, user).filter(bridge=OuterRef(key)))
+
+
+def of_own_bridges(rows: QuerySet[Any], user: Any) -> QuerySet[Any]:
+    """None, if the rows have no bridge.
+
+    It joins each bridge's one live profile. With IN, SQLite would list all the user's bridges to find one
+    row, and with EXISTS it would visit every row to find those of a few bridges.
+    """
+    if not any(field.name == "bridge" and field.is_relation for field in rows.model._meta.fields):
+        return rows.none()
+
+    def profile(**conditions: Any) -> Q:
+        return Q(**{f"bridge__profiles__{name}": value for name, value in conditions.items()})
+
+    return rows.filter(
+        profile(outdated=False, added_in__number__isnull=False, **_conditions(access.limit_of(user))),
+        profile(replaced_in=None) | profile(replaced_in__in=Revision.objects.filter(number=None)),
+    )
 
 
 def register() -> None:
+    access.limit(Model, of_own_bridges)
     access.share(RatingScale, SavedFilter)
     access.limit(Profile, lambda rows, user: within(rows, access.limit_of(user)))
-    access.limit(Bridge, lambda rows, user: rows.filter(pk__in=_keys(user)))
-    access.limit(Change, lambda rows, user: rows.filter(bridge__in=_keys(user)))
+    access.limit(Bridge, lambda rows, user: rows.filter(sees_bridge(user, "pk")))
+    access.limit(Change, lambda rows, user: rows.filter(sees_bridge(user)))

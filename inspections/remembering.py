@@ -56,7 +56,10 @@ def remembered(name: str, profiles: QuerySet[Any], compute: Callable[[], Any], l
     made_for, made_at, took, value = kept
     if made_for != stamp:
         age = time.time() - made_at
-        if age > lag_seconds or not Bridge.objects.order_by().values("pk")[LARGE : LARGE + 1].exists():
+        if (
+            not 0 <= age < lag_seconds
+            or not Bridge.objects.order_by().values("pk")[LARGE : LARGE + 1].exists()
+        ):
             return refresh()
         if age > min(REST * took, lag_seconds / 2) and _working.acquire(blocking=False):
             threading.Thread(target=refresh_behind, daemon=True).start()

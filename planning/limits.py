@@ -6,10 +6,13 @@ plans, they see an excerpt: the rows of their own bridges.
 
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from assets.models import Bridge, Merge
 from core import access
+from inspections.limits import of_own_bridges, sees_bridge
+from inspections.models import Profile
+from inspections.remembering import remembered
 from planning.models import Assumptions, BridgePlan, Plan, Project, Treatment
 
 
@@ -37,22 +40,33 @@ def may_change(plan: Plan, user: Any) -> bool:
 
 
 def _plans(rows: QuerySet[Any], user: Any) -> QuerySet[Any]:
-    own = access.visible(Bridge, user)
-    former = Merge.objects.live().filter(bridge__in=own).values("former")
-    outside = BridgePlan.objects.filter(plan=OuterRef("pk")).exclude(Q(bridge__in=own) | Q(bridge__in=former))
-    covered = rows.exclude(finished_at=None).exclude(Exists(outside))
+    finished = Plan.objects.exclude(finished_at=None).order_by("pk")
+
+    def covered() -> list[int]:
+        outside = BridgePlan.objects.filter(_is_foreign(user), plan=OuterRef("pk"))
+        return list(finished.exclude(Exists(outside)).values_list("pk", flat=True))
 
     def pinned_inside(pins: list[dict[str, Any]]) -> bool:
         """A request may carry the pins of an earlier plan that covered more."""
         keys = {pin["bridge"] for pin in pins}
-        return Bridge.objects.filter(Q(pk__in=own) | Q(pk__in=former), pk__in=keys).count() == len(keys)
+        bridges = Bridge.objects.filter(pk__in=keys).annotate(bridge=F("pk"))
+        return bridges.exclude(_is_foreign(user)).count() == len(keys)
 
-    found = covered.values_list("pk", "request__pins")
+    # It takes a pass over each plan of the user's own, so it is kept until the store or the plans change.
+    name = f"plans {list(finished.values_list('pk', 'finished_at'))}"
+    keys = remembered(name, access.visible(Profile, user), covered, lag_seconds=0)
+    found = rows.filter(pk__in=keys).values_list("pk", "request__pins")
     return rows.filter(pk__in=[pk for pk, pins in found if not pins or pinned_inside(pins)])
 
 
+def _is_foreign(user: Any) -> Any:
+    """Whether an outer query's bridge is neither the user's nor merged into one that is."""
+    own = sees_bridge(user)
+    return ~own & ~Exists(Merge.objects.live().filter(own, former=OuterRef("bridge")))
+
+
 def _parts(rows: QuerySet[Any], user: Any) -> QuerySet[Any]:
-    return rows.filter(bridge__in=access.visible(Bridge, user), plan__in=readable(user))
+    return of_own_bridges(rows, user).filter(plan__in=readable(user))
 
 
 def register() -> None:

@@ -8,9 +8,9 @@ class StructuresConfig(AppConfig):
     name = "structures"
 
     def ready(self) -> None:
-        from assets.models import Bridge
         from core import access, jobs, routes
         from inspections import attachments
+        from inspections.limits import sees_bridge
         from inspections.services import demo_removed
         from structures import keeping
         from structures.methods import METHODS
@@ -18,7 +18,7 @@ class StructuresConfig(AppConfig):
 
         def own(rows: Any, user: Any) -> Any:
             """What is kept with no bridge may be about any, so a limited user sees only their own."""
-            return rows.filter(Q(bridge__in=access.visible(Bridge, user)) | Q(bridge=None, created_by=user))
+            return rows.filter(sees_bridge(user) | Q(bridge=None, created_by=user))
 
         for name, method in METHODS.items():
             # A twin's updates build on each other, and two studies would solve the same cases.

@@ -57,12 +57,12 @@ class ProfileQuerySet(RevisedQuerySet):
 class Profile(Versioned, Facts):
     """A bridge as last known: its latest facts and ratings. Lists and summaries read this table alone."""
 
-    bridge = models.ForeignKey(Bridge, models.CASCADE, related_name="+")
+    bridge = models.ForeignKey(Bridge, models.CASCADE, related_name="profiles")
     title = models.CharField(max_length=2 * MAX_TEXT + 10, blank=True)
     outdated = models.BooleanField(
         db_default=False, help_text="Set once it has been replaced, so that lists skip it."
     )
-    words = models.TextField(db_default="", help_text="All that a search looks through.")
+    words = models.TextField(db_default="", help_text="All that a search looks through, case-folded.")
     inspections = models.PositiveIntegerField()
     inspected = models.CharField(max_length=10, blank=True)
     deck = models.FloatField(null=True)

@@ -31,7 +31,7 @@ from inspections.remembering import remembered
 from planning.listing import chosen_plan, with_next_project
 
 MAX_SAVED = 50
-FEW = 5000
+FEW = 10_000
 
 
 class FilterName(forms.Form):
@@ -95,10 +95,11 @@ def _narrowed(request: HttpRequest, found: BridgeFilter, run: Run | None) -> tup
     """The number of bridges that match, and as few of them as it takes to fill the page that is asked for."""
     rows = found.qs
     if request.GET.get("q"):  # Searching reads every bridge, so do it once.
-        some = list(rows.order_by().values_list("pk", flat=True)[: FEW + 1])
-        if len(some) <= FEW:
-            return Profile.objects.filter(pk__in=some), len(some)
-    count = remembered("count", rows, rows.count) if not request.GET.get("q") else rows.count()
+        matches = list(rows.order_by().values_list("pk", flat=True))
+        if (count := len(matches)) <= FEW:
+            return Profile.objects.filter(pk__in=matches), count
+    else:
+        count = remembered("count", rows, rows.count)
     if request.GET.get("sort") == "-risk":
         rows = riskiest(rows, run, min(PAGE_SIZE * max([1, *keys(request.GET, "page")]), count) or 1)
     return rows, count

@@ -8,11 +8,11 @@ from assets.models import Bridge
 from core import jobs
 from core.access import visible
 from core.errors import Refused
-from core.models import Access, Change, Job
+from core.models import Access, Change, Job, Revision
 from forecasting.listing import network_totals
 from forecasting.models import Run
 from inspections.editing import edit_bridge
-from inspections.models import Work
+from inspections.models import Inspection, Profile, Work
 from planning import services
 from planning.models import BridgePlan, Plan, Project
 from planning.request import Request
@@ -52,6 +52,25 @@ def test_a_changed_limit_holds_at_once(network, login):
         assert ("North" in client.get("/bridges/").text) == (count == 40)
     Access.objects.filter(user=client.user).update(agencies=["Nowhere"])
     assert "no bridge lies within that" in client.get("/").text
+
+
+def test_a_bridges_rows_follow_its_profile_from_the_moment_that_a_change_lands(network, login):
+    def seen():
+        found = sorted(visible(Inspection, user).values_list("pk", flat=True))
+        own = Inspection.objects.live().filter(bridge__in=visible(Profile, user).values("bridge"))
+        assert found == sorted(own.values_list("pk", flat=True))
+        return set(visible(Inspection, user).values_list("bridge", flat=True))
+
+    user = login("viewer", districts=["South"]).user
+    before, pending = seen(), Revision.objects.create()
+    leaves, joins = (Profile.objects.live().filter(district=name).first() for name in ("South", "North"))
+    for profile, district in (leaves, "North"), (joins, "South"):
+        Profile.objects.filter(pk=profile.pk).update(replaced_in=pending)
+        profile.pk, profile.district, profile.added_in = None, district, pending
+        profile.save()
+    assert seen() == before
+    pending.land()
+    assert seen() == before - {leaves.bridge_id} | {joins.bridge_id}
 
 
 def test_the_plan_in_force_shows_a_limited_user_their_own_projects(world, login):

@@ -168,6 +168,8 @@ def test_the_list_searches_filters_sorts_and_exports(network, staff):
         ]
 
     assert listed("q=bridge+17") == ["B017"]
+    editing.edit_bridge(Bridge.objects.get(number="B003"), {"name": "PONT DE L'ÎLE, Großweg"}, staff.user)
+    assert listed("q=île") == listed("q=Pont+GROSSWEG") == ["B003"]
     assert listed("condition=poor&owner=02&nhs=no&district=South")[0] == "B000"
     assert listed("sort=-traffic")[:2] == ["B039", "B038"]
     assert listed("sort=nonsense&page=99")[0] == "B000"

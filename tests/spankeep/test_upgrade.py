@@ -14,7 +14,7 @@ first, second = [model("core.Revision").objects.create(number=n, **landed) for n
 own = {"added_in": first}
 own["bridge"] = model("assets.Bridge").objects.create(number="a", scale_id="nbi", **own)
 model("assets.BridgeYear").objects.create(year=2020, source_year=2020, federal=False, name="Mill", **own)
-model("inspections.Profile").objects.create(inspections=0, name="Mill", **own)
+model("inspections.Profile").objects.create(inspections=0, name="Mill", location="Große ÎLE", **own)
 element = own | {"date": "2020", "element": 12, "parent": 0, "source_year": 2020}
 element |= {"cs2": 0, "cs3": 0, "cs4": 0}
 model("inspections.Element").objects.create(cs1=1, replaced_in=second, **element)
@@ -37,4 +37,4 @@ def test_an_upgrade_backs_up_first_and_keeps_everything_as_does_restoring_that_b
 
     assert spankeep.run("restore", *spankeep.home.glob("backups/*.zip"), "--overwrite").stderr == ""
     assert spankeep.sql("SELECT element, cs1 FROM inspections_elementreport") == [(12, 2)]
-    assert spankeep.sql("SELECT words, deck FROM inspections_profile") == [("a Mill   ", None)]
+    assert spankeep.sql("SELECT words, deck FROM inspections_profile") == [("a mill   grosse île", None)]
