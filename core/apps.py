@@ -5,9 +5,12 @@ from django.db.backends.signals import connection_created
 
 
 def tune(connection: Any, **kwargs: Any) -> None:
-    """PostgreSQL overrates our subqueries, and would spend seconds compiling what it runs in milliseconds."""
+    """PostgreSQL overrates our subqueries, and would spend seconds compiling what it runs in milliseconds.
+
+    It would also plan a cursor for its first rows, although we always read to the end.
+    """
     if connection.vendor == "postgresql":
-        connection.connection.execute("SET jit = off")
+        connection.connection.execute("SET jit = off; SET cursor_tuple_fraction = 1")
 
 
 class CoreConfig(AppConfig):

@@ -92,7 +92,9 @@ def replace_rows(model: type[Versioned], old: pd.DataFrame, new: pd.DataFrame, r
 def retire_rows(model: type[Versioned], keys: list[int], revision: Revision) -> None:
     """Mark rows as replaced, except those that a revision which landed meanwhile has replaced."""
     for rows in with_keys(model, keys):
-        rows.exclude(replaced_in__in=Revision.landed()).update(replaced_in=revision)
+        with transaction.atomic(savepoint=False):
+            Revision.lock()  # An UPDATE that waited for an edit's row would not see that the edit has landed.
+            rows.exclude(replaced_in__in=Revision.landed()).update(replaced_in=revision)
 
 
 def note_growth(*grown: type[models.Model]) -> None:

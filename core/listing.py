@@ -7,7 +7,7 @@ from django.core.paginator import Paginator
 from django.db.models import F, QuerySet
 from django.http import HttpRequest
 
-from core.views import PAGE_SIZE
+from core.views import PAGE_SIZE, keys
 
 FIGURE = {"cell": {"class": "figure-cell"}}
 
@@ -23,15 +23,29 @@ class Column(tables.Column):
         return queryset.order_by(*terms, "pk"), True
 
 
+def page_number(request: HttpRequest) -> int:
+    return min(max([1, *keys(request.GET, "page")]), 10**9)
+
+
 def configured(request: HttpRequest, table: tables.Table, count: int | None = None) -> tables.Table:
-    """Sorted and paged as the address says, but never with more rows a page. `count` saves counting them."""
+    """Sorted and paged as the address says, but never with more rows a page.
+
+    `count` saves counting the rows. It may be out of date, and then hides none of them.
+    """
     if sort := request.GET.get("sort"):
         table.order_by = [sort]
-    table.paginator = Paginator(table.rows, PAGE_SIZE)
-    if count is not None:
-        table.paginator.count = count
-    table.page = table.paginator.get_page(request.GET.get("page"))
     # Sorting bare keys and then fetching a page of rows is several times as fast as sorting whole rows.
-    shown = table.page.object_list
-    shown.data = table.data.data.filter(pk__in=list(shown.data.values_list("pk", flat=True)))
+    rows, number = table.data.data, page_number(request)
+    ordered, start = rows.values_list("pk", flat=True), (number - 1) * PAGE_SIZE
+    found = list(ordered[start : start + PAGE_SIZE + 1])
+    table.paginator = Paginator(table.rows, PAGE_SIZE)
+    if start and not found:
+        number = table.paginator.num_pages
+        found = list(ordered[(number - 1) * PAGE_SIZE : number * PAGE_SIZE])
+    elif len(found) <= PAGE_SIZE:
+        table.paginator.count = start + len(found)
+    elif count is not None:
+        table.paginator.count = max(count, start + len(found))
+    table.page = table.paginator.get_page(number)
+    table.page.object_list.data = rows.filter(pk__in=found[:PAGE_SIZE])
     return table

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
 
+from django.apps import apps
 from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
@@ -21,6 +22,7 @@ from django.utils import timezone
 from core.backups import archive
 from core.errors import Refused
 from core.gradually import BATCH
+from core.models import Change, Revision
 from core.progress import Progress, silent
 from core.storage import files_in
 
@@ -42,6 +44,11 @@ def backup(path: Path, progress: Progress = silent) -> dict[str, Any]:
     except OSError as error:
         raise Refused(f"Cannot write {path}: {error.strerror or error}.") from error
     return manifest
+
+
+def in_use() -> bool:
+    """Whether the installation has any user or record."""
+    return any(model.objects.exists() for model in (apps.get_model("auth.User"), Revision, Change))
 
 
 def keep(reason: str) -> Path:

@@ -6,7 +6,6 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
-from django.apps import apps
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.management.color import no_style
@@ -21,7 +20,7 @@ from core.errors import Refused
 from core.frames import insert_rows
 from core.jobs import queue
 from core.jobs.claims import is_alive
-from core.models import Change, Job, Revision
+from core.models import Job
 from core.progress import Progress, silent, stage
 from core.storage import files_in, put
 
@@ -31,18 +30,11 @@ def restore(path: Path, *, overwrite: bool, progress: Progress = silent) -> dict
     try:
         with ZipFile(path) as source:
             manifest = _manifest(source)
-            if (in_use := _in_use()) and not overwrite:
-                raise Refused(
-                    "This installation holds data or users. Restore into an empty one, or add --overwrite, "
-                    "which first backs up what is here."
-                )
-            _require_no_job()
+            _require_free(overwrite)
             progress(0, "Checking the archive")
             if damaged := source.testzip():
                 raise BadZipFile(f"{damaged} is damaged")
-            progress(0.1, "Backing up what is here")
-            manifest["replaced"] = str(making.keep("restore")) if in_use else None
-            _replace(source, manifest, stage(progress, 0.2, 1))
+            _replace(source, manifest, overwrite, stage(progress, 0.1, 1))
     except (BadZipFile, zlib.error, EOFError, KeyError, ValueError) as error:
         raise Refused(f"{path} is not a whole Spankeep backup ({error}). Nothing was changed.") from error
     except OSError as error:
@@ -65,11 +57,12 @@ def _manifest(source: ZipFile) -> dict[str, Any]:
     return manifest
 
 
-def _in_use() -> bool:
-    return any(model.objects.exists() for model in (apps.get_model("auth.User"), Revision, Change))
-
-
-def _require_no_job() -> None:
+def _require_free(overwrite: bool) -> None:
+    if making.in_use() and not overwrite:
+        raise Refused(
+            "This installation holds data or users. Restore into an empty one, or add --overwrite, "
+            "which first backs up what is here."
+        )
     for job in Job.objects.filter(state=Job.State.RUNNING):
         if is_alive(job):
             raise Refused(
@@ -77,11 +70,16 @@ def _require_no_job() -> None:
             )
 
 
-def _replace(source: ZipFile, manifest: dict[str, Any], progress: Progress) -> None:
+def _replace(source: ZipFile, manifest: dict[str, Any], overwrite: bool, progress: Progress) -> None:
     files = {name.removeprefix(archive.FILES) for name in source.namelist() if name.startswith(archive.FILES)}
     with connection.constraint_checks_disabled(), transaction.atomic():
-        _execute(["LOCK TABLE core_job"] if connection.vendor == "postgresql" else [])
-        _require_no_job()
+        # A write after the backup of what is here would be lost. On SQLite the transaction keeps it out.
+        if connection.vendor == "postgresql":
+            tables = sorted(connection.introspection.django_table_names(only_existing=True))
+            _execute([f"LOCK TABLE {', '.join(map(connection.ops.quote_name, tables))}"])
+        _require_free(overwrite)
+        progress(0, "Backing up what is here")
+        manifest["replaced"] = str(making.keep("restore")) if making.in_use() else None
         models = _empty_schema(manifest["migrations"])
         total, done = sum(table["rows"] for table in manifest["tables"].values()), 0
         for model in (each for each in models if each._meta.label_lower in manifest["tables"]):

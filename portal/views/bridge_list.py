@@ -19,10 +19,10 @@ from assets.scale import COMPONENTS
 from core.access import visible
 from core.downloads import download
 from core.errors import Refused
-from core.listing import FIGURE, Column, configured
+from core.listing import FIGURE, Column, configured, page_number
 from core.middleware import back
 from core.templatetags import display
-from core.views import PAGE_SIZE, keys
+from core.views import PAGE_SIZE
 from forecasting.listing import latest_forecast, riskiest, with_forecast
 from forecasting.models import Run
 from inspections.filters import LISTED, BridgeFilter
@@ -101,7 +101,7 @@ def _narrowed(request: HttpRequest, found: BridgeFilter, run: Run | None) -> tup
     else:
         count = remembered("count", rows, rows.count)
     if request.GET.get("sort") == "-risk":
-        rows = riskiest(rows, run, min(PAGE_SIZE * max([1, *keys(request.GET, "page")]), count) or 1)
+        rows = riskiest(rows, run, PAGE_SIZE * page_number(request) + 1)
     return rows, count
 
 

@@ -69,6 +69,12 @@ def test_a_backup_replaces_only_an_earlier_backup(run, saved):
         run("backup", run.file("mine"))
 
 
+def test_an_empty_installation_is_taken_for_a_wrong_setting(run):
+    with pytest.raises(CommandError, match=r"no user or record in the .* database"):
+        run("backup", run.folder / "empty.zip")
+    assert not (run.folder / "empty.zip").exists()
+
+
 def test_every_kind_of_record_comes_back_with_its_photos(run, world, login, settings):
     def stored():
         client, side = login("viewer"), world.inside

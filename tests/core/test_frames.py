@@ -27,6 +27,6 @@ def test_every_row_comes_back_in_order(db, count):
 
 
 def test_a_refused_row_takes_those_before_it_away(db):
-    with pytest.raises(IntegrityError), transaction.atomic():
+    with transaction.atomic(), pytest.raises(IntegrityError):  # So this block itself sees no error.
         insert([*map(str, range(frames.STATEMENT_ROWS + 5)), "0"])
     assert not Bridge.objects.exists()

@@ -244,6 +244,27 @@ def test_a_large_network_answers_from_earlier_figures_while_it_works_out_new_one
     assert poor() == before - 1
 
 
+@pytest.mark.parametrize("district", ["South", "North"])
+def test_a_count_that_lags_hides_no_row(network, staff, monkeypatch, district):
+    def listed():
+        found, number = [], 1
+        while number:
+            page = staff.get(f"/bridges/?district=South&page={number}").context["table"].page
+            found += [row.record.pk for row in page.object_list]
+            number = page.has_next() and number + 1
+        assert page.paginator.count == len(found)
+        return found
+
+    monkeypatch.setattr(core_listing, "PAGE_SIZE", 7)
+    monkeypatch.setattr(remembering, "LARGE", 10)
+    monkeypatch.setattr(remembering, "REST", 10**9)
+    assert len(listed()) == 14
+    moved = Profile.objects.live().exclude(district=district).first().bridge
+    editing.edit_bridge(moved, {"district": district}, staff.user)
+    south = Profile.objects.live().filter(district="South").order_by("bridge__number")
+    assert listed() == [each.pk for each in south]
+
+
 def test_shortcuts_for_long_lists_give_the_same_pages(network, staff, monkeypatch):
     def listed():
         queries = "sort=-risk", "sort=-risk&owner=02", "sort=-risk&page=3", "q=bridge+1&sort=-risk", "q=b03"

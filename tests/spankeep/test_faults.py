@@ -7,6 +7,7 @@ import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import redis
@@ -78,8 +79,9 @@ def test_messages_may_be_lost_or_repeated_and_schedulers_doubled(site, servers):
     servers.start("broker")
     assert site.ended(job).state == "done"
 
-    site.start("beat-2", "worker", "beat")
-    wait_for(lambda: site.count("core_process", "role = 'beat'") == 2)
+    for role in "beat", "short":
+        site.start(f"{role}-2", "worker", role)
+    wait_for(lambda: site.count("core_process", "role IN ('beat', 'short')") == 4)
     site.sql(
         "UPDATE forecasting_schedule SET enabled = true, model = 'tdnn', frequency = 'daily', "
         "next_at = '2020-01-01'"
@@ -138,6 +140,18 @@ def test_people_edit_while_one_file_is_imported_twice_at_once(request, spankeep,
     assert shown(site) == MANY
     found = site.api("GET", f"inspections/?bridge={bridge}&page_size=1000")["results"]
     assert sorted(each["date"] for each in found) == [*saved, "2022"]
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+def test_an_edit_stands_when_it_meets_an_import_or_a_restore(request, spankeep, database):
+    if database == "postgresql":
+        spankeep.env |= request.getfixturevalue("servers").env
+        assert spankeep.run("migrate").returncode == 0
+    script = Path(__file__).with_name("races.py")
+    done = spankeep.run("shell", "-c", f"import runpy; runpy.run_path({str(script)!r})")
+    assert done.stdout.splitlines()[-2:] == ["after the import: ['4']", "after the restore: ['5']"], (
+        done.stderr
+    )
 
 
 def test_a_web_server_killed_during_an_upload_leaves_nothing_behind(site):
