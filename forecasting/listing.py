@@ -46,7 +46,7 @@ def _added_up(run: Run, keys: list[int]) -> dict[str, Any]:
             Profile.objects.live(run.data).filter(bridge__in=some), ["bridge", "deck_area_m2"]
         )
         for fit in run.fits.all():
-            outlooks = stored_outlooks(run, fit.scale.numbers, bridge__in=some, current=True)
+            outlooks = stored_outlooks(run, fit.scale.numbers, some, current=True)
             if (owners := outlooks.series["bridge"]).empty:
                 continue
             area_m2 = profiles.set_index("bridge")["deck_area_m2"][owners.unique()].to_numpy(float)

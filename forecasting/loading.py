@@ -108,9 +108,10 @@ def _factors(at: Revision, regions: list[str]) -> pd.DataFrame:
     return pd.concat(parts).drop_duplicates(key).sort_values(key, ignore_index=True)
 
 
-def stored_outlooks(run: Run, scale: Scale, **which: Any) -> Outlooks:
-    """The forecasts that match the filter `which`, by database key."""
-    rows = SeriesForecast.objects.filter(run=run, bridge__scale=scale.name, **which).order_by("pk")
+def stored_outlooks(run: Run, scale: Scale, keys: list[int], **which: Any) -> Outlooks:
+    """The forecasts of those bridges on this scale that match the filter `which`, by database key."""
+    bridges = Bridge.objects.filter(pk__in=keys, scale=scale.name)
+    rows = SeriesForecast.objects.filter(run=run, bridge__in=bridges, **which).order_by("pk")
     series = read_frame(rows, [*SERIES_COLUMNS, "upkeep", "no_work"])
     first_year = int(min(series["last_year"], default=run.through))
     years = run.through - first_year + 1

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
+from weakref import WeakValueDictionary
 
 from django.core.cache import caches
 from django.core.exceptions import EmptyResultSet
@@ -22,6 +23,7 @@ REST = 20
 """Figures are worked out again only after this many times as long as they took."""
 KEPT_SECONDS = 7 * 24 * 3600
 _working = threading.Lock()
+_turns: WeakValueDictionary[str, Any] = WeakValueDictionary()
 
 
 def remembered(name: str, profiles: QuerySet[Any], compute: Callable[[], Any], lag_seconds: int = 600) -> Any:
@@ -44,6 +46,12 @@ def remembered(name: str, profiles: QuerySet[Any], compute: Callable[[], Any], l
             cache.set(key, (stamp, start, time.time() - start, value), KEPT_SECONDS)
         return value
 
+    def refresh_in_turn() -> Any:
+        """After an import, everyone asks for the same figures at once."""
+        with _turns.setdefault(key, threading.Lock()):
+            made = cache.get(key)
+            return made[-1] if made and made[0] == stamp else refresh()
+
     def refresh_behind() -> None:
         try:
             refresh()
@@ -52,7 +60,7 @@ def remembered(name: str, profiles: QuerySet[Any], compute: Callable[[], Any], l
             _working.release()
 
     if not (kept := cache.get(key)):
-        return refresh()
+        return refresh_in_turn()
     made_for, made_at, took, value = kept
     if made_for != stamp:
         age = time.time() - made_at
@@ -60,7 +68,7 @@ def remembered(name: str, profiles: QuerySet[Any], compute: Callable[[], Any], l
             not 0 <= age < lag_seconds
             or not Bridge.objects.order_by().values("pk")[LARGE : LARGE + 1].exists()
         ):
-            return refresh()
+            return refresh_in_turn()
         if age > min(REST * took, lag_seconds / 2) and _working.acquire(blocking=False):
             threading.Thread(target=refresh_behind, daemon=True).start()
     return value

@@ -6,7 +6,7 @@ plans, they see an excerpt: the rows of their own bridges.
 
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 
 from assets.models import Bridge, Merge
 from core import access
@@ -44,7 +44,8 @@ def _plans(rows: QuerySet[Any], user: Any) -> QuerySet[Any]:
 
     def covered() -> list[int]:
         outside = BridgePlan.objects.filter(_is_foreign(user), plan=OuterRef("pk"))
-        return list(finished.exclude(Exists(outside)).values_list("pk", flat=True))
+        first = Subquery(outside.values("bridge")[:1])  # For EXISTS, PostgreSQL would find them all.
+        return list(finished.alias(stray=first).filter(stray=None).values_list("pk", flat=True))
 
     def pinned_inside(pins: list[dict[str, Any]]) -> bool:
         """A request may carry the pins of an earlier plan that covered more."""

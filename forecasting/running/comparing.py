@@ -17,7 +17,7 @@ def compare(fit: Fit, figures: pd.DataFrame, ratings: pd.DataFrame) -> tuple[pd.
     earlier = run.previous and run.previous.fits.filter(scale=fit.scale).first()
     if not earlier:
         return figures, pd.DataFrame()
-    before = stored_outlooks(earlier.run, scale, bridge__in=figures["bridge"].tolist())
+    before = stored_outlooks(earlier.run, scale, figures["bridge"].tolist())
     if before.series.empty:
         return figures, pd.DataFrame()
     surprises = _surprises(fit, before, ratings)

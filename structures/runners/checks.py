@@ -1,5 +1,7 @@
 """Trusses and bracing."""
 
+from collections.abc import Callable
+
 from structures.engine.sheet import Outcome
 from structures.inputs import Inputs
 
@@ -7,13 +9,13 @@ from structures.inputs import Inputs
 def truss(given: Inputs) -> Outcome:
     from structures.engine.truss import solving
 
-    solve = {
+    solvers: dict[str, Callable[..., Outcome]] = {
         "truss-analyse": solving.analyse,
         "truss-critical": solving.critical,
         "truss-size": solving.size,
         "truss-capacity": solving.capacity,
-    }[given.context.job.kind]
-    return solve(given.model, given.options, given.progress)
+    }
+    return solvers[given.context.job.kind](given.model, given.options, given.progress)
 
 
 def bracing(given: Inputs) -> Outcome:

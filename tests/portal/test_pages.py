@@ -1,7 +1,9 @@
 import io
 import re
 import threading
+import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import Mock
 
 import pandas as pd
@@ -242,6 +244,18 @@ def test_a_large_network_answers_from_earlier_figures_while_it_works_out_new_one
     assert (poor(), len(started)) == (before, 1)
     started[0]()
     assert poor() == before - 1
+
+
+def test_those_who_ask_for_a_figure_at_once_share_the_work(run, monkeypatch):
+    def compute():
+        done.append(time.sleep(0.2))
+        return 7
+
+    monkeypatch.setattr(remembering, "Revision", Mock(latest_import=lambda: None, stamp=str))
+    done, profiles = [], Profile.objects.none()
+    with ThreadPoolExecutor(4) as pool:
+        asked = [pool.submit(remembering.remembered, "shared", profiles, compute) for _ in range(4)]
+    assert ([each.result() for each in asked], len(done)) == ([7] * 4, 1)
 
 
 @pytest.mark.parametrize("district", ["South", "North"])
