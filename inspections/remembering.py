@@ -19,14 +19,17 @@ from core.models import Revision
 
 VERSION = version("spankeep")
 LARGE = 10_000
-REST = 20
-"""Figures are worked out again only after this many times as long as they took."""
+LAG_SECONDS = 600
+REST = 100
+"""Figures are worked out again only after this many times as long as they took, at the usual lag."""
 KEPT_SECONDS = 7 * 24 * 3600
 _working = threading.Lock()
 _turns: WeakValueDictionary[str, Any] = WeakValueDictionary()
 
 
-def remembered(name: str, profiles: QuerySet[Any], compute: Callable[[], Any], lag_seconds: int = 600) -> Any:
+def remembered(
+    name: str, profiles: QuerySet[Any], compute: Callable[[], Any], lag_seconds: int = LAG_SECONDS
+) -> Any:
     """What `compute` finds of these profiles.
 
     It is worked out again when the store changes. In a LARGE network, if the only changes are people's
@@ -69,6 +72,7 @@ def remembered(name: str, profiles: QuerySet[Any], compute: Callable[[], Any], l
             or not Bridge.objects.order_by().values("pk")[LARGE : LARGE + 1].exists()
         ):
             return refresh_in_turn()
-        if age > min(REST * took, lag_seconds / 2) and _working.acquire(blocking=False):
+        rest = lag_seconds * min(REST * took / LAG_SECONDS, 0.5)
+        if age > rest and _working.acquire(blocking=False):
             threading.Thread(target=refresh_behind, daemon=True).start()
     return value
