@@ -6,7 +6,7 @@ plans, they see an excerpt: the rows of their own bridges.
 
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
+from django.db.models import Case, Exists, F, OuterRef, QuerySet, Subquery, When
 
 from assets.models import Bridge, Merge
 from core import access
@@ -23,13 +23,14 @@ def readable(user: Any) -> Any:
         return whole
     network = Plan.objects.filter(limited=False)
     official = network.approved() if network.approved().exists() else network.scenarios()[:1]
-    keys = [*whole.values_list("pk", flat=True), *official.values_list("pk", flat=True)]
-    return Plan.objects.finished().filter(pk__in=keys)
+    own = list(whole.values_list("pk", flat=True))
+    found = Plan.objects.finished().filter(pk__in=[*own, *official.values_list("pk", flat=True)])
+    return found.annotate(seen_whole=Case(When(pk__in=own, then=True), default=False))
 
 
-def as_seen(plan: Plan, user: Any) -> Plan:
-    whole = not access.limit_of(user) or access.visible(Plan, user).filter(pk=plan.pk).exists()
-    return plan if whole else plan.excerpt()
+def as_seen(plan: Any, user: Any) -> Plan:
+    """`plan` is one of the user's `readable` ones."""
+    return plan if not access.limit_of(user) or plan.seen_whole else plan.excerpt()
 
 
 def may_change(plan: Plan, user: Any) -> bool:

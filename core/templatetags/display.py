@@ -109,6 +109,17 @@ def checkboxes(field: Any) -> str:
 
 
 @register.filter
+def body_rows(table: Any) -> str:
+    """The rows of a table's page. A template takes twice as long over their hundreds of cells."""
+    attributes = [column.attrs["td"].as_html() for column in table.columns]
+    rows = (
+        format_html_join("", "<td {}>{}</td>", zip(attributes, row, strict=True))
+        for row in table.paginated_rows
+    )
+    return format_html_join("\n", "<tr>{}</tr>", zip(rows))
+
+
+@register.filter
 def may_open(user: Any, view: str) -> bool:
     return RULES[view][0].met_by(user)
 

@@ -33,8 +33,9 @@ def page(request: HttpRequest, pk: int) -> HttpResponse:
     )
     inspections = list(visible(Inspection, user).filter(bridge=pk).order_by("-date"))
     works = list(visible(Work, user).filter(bridge=pk).order_by("-date"))
-    in_plan = visible(BridgePlan, user).filter(plan=plan, bridge=pk).first()
-    projects = list(visible(Project, user).filter(plan=plan, bridge=pk))
+    # Whoever may read a plan and see a bridge may see the bridge's part in it.
+    in_plan = BridgePlan.objects.filter(plan=plan, bridge=pk).first()
+    projects = list(Project.objects.filter(plan=plan, bridge=pk))
     past_run = visible(Run, user).finished().filter(bpm=True).exclude(kind=Run.Kind.BACKTEST).first()
     generated = {
         each.component: each for each in visible(GeneratedHistory, user).filter(run=past_run, bridge=pk)

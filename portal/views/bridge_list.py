@@ -31,7 +31,7 @@ from inspections.remembering import remembered
 from planning.listing import chosen_plan, with_next_project
 
 MAX_SAVED = 50
-FEW = 10_000
+FEW = 1000
 
 
 class FilterName(forms.Form):
