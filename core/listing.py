@@ -1,10 +1,13 @@
 """What sortable tables share."""
 
+import json
 from typing import Any
 
 import django_tables2 as tables
 from django.core.paginator import Paginator
+from django.db import connection
 from django.db.models import F, QuerySet
+from django.db.models.expressions import RawSQL
 from django.http import HttpRequest
 
 from core.views import PAGE_SIZE, keys
@@ -21,6 +24,13 @@ class Column(tables.Column):
             field.desc(nulls_last=True) if is_descending else field.asc(nulls_last=True) for field in fields
         ]
         return queryset.order_by(*terms, "pk"), True
+
+
+def among(keys: list[int]) -> RawSQL:
+    """For `pk__in`. As one parameter, thousands of keys cost next to nothing to prepare and plan."""
+    if connection.vendor == "postgresql":
+        return RawSQL("SELECT unnest(%s::bigint[])", ["{" + ",".join(map(str, keys)) + "}"])
+    return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(keys)])
 
 
 def page_number(request: HttpRequest) -> int:

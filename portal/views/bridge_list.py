@@ -19,7 +19,7 @@ from assets.scale import COMPONENTS
 from core.access import visible
 from core.downloads import download
 from core.errors import Refused
-from core.listing import FIGURE, Column, configured, page_number
+from core.listing import FIGURE, Column, among, configured, page_number
 from core.middleware import back
 from core.templatetags import display
 from core.views import PAGE_SIZE
@@ -31,7 +31,7 @@ from inspections.remembering import remembered
 from planning.listing import chosen_plan, with_next_project
 
 MAX_SAVED = 50
-FEW = 1000
+FEW = 20_000
 
 
 class FilterName(forms.Form):
@@ -97,7 +97,7 @@ def _narrowed(request: HttpRequest, found: BridgeFilter, run: Run | None) -> tup
     if request.GET.get("q"):  # Searching reads every bridge, so do it once.
         matches = list(rows.order_by().values_list("pk", flat=True))
         if (count := len(matches)) <= FEW:
-            return Profile.objects.filter(pk__in=matches), count
+            return Profile.objects.filter(pk__in=among(matches)), count
     else:
         count = remembered("count", rows, rows.count)
     if request.GET.get("sort") == "-risk":
