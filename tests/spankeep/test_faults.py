@@ -142,7 +142,7 @@ def test_people_edit_while_one_file_is_imported_twice_at_once(request, spankeep,
     assert sorted(each["date"] for each in found) == [*saved, "2022"]
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+@pytest.mark.parametrize("database", [pytest.param("sqlite", marks=pytest.mark.lengthy), "postgresql"])
 def test_an_edit_stands_when_it_meets_an_import_or_a_restore(request, spankeep, database):
     if database == "postgresql":
         spankeep.env |= request.getfixturevalue("servers").env
