@@ -52,8 +52,9 @@ def test_an_import_outlives_its_worker_and_the_database_but_not_three_workers(si
     half_way(site, job)
     site.kill("short")
     assert shown(site) == 0
+    ((abandoned,),) = site.sql("SELECT max(id) FROM core_revision")
     site.start("short", "worker", "short")
-    wait_for(lambda: site.job(job).attempts == 2 and site.job(job).step == "Storing ratings")
+    wait_for(lambda: site.count("assets_bridge", f"added_in_id > {abandoned}"))
     servers.stop("database")
     refused = site.http.post(f"{site.url}/api/v1/bridges/", json={"number": "new"})
     assert (refused.status_code, "was not saved" in refused.text) == (503, True)
