@@ -90,7 +90,8 @@ def test_the_main_job_in_production_on_machines_that_share_no_folder(services, s
     site.take_token()
     assert site.ended(site.upload(large_table(BRIDGES))).state == "done"
     job = site.api("POST", "forecasts/", json={"model": "markov", "bpm": False})["id"]
-    wait_for(lambda: site.count("core_part"))
+    # Stop it while it computes. While it claims a part, it would keep that row locked against the helper.
+    wait_for(lambda: site.count("core_part", "state = 'running'"))
     leader = site.started[site.name_of(site.job(job).pid)]
     leader.send_signal(signal.SIGSTOP)
     wait_for(lambda: site.count("core_part", f"state = 'done' AND pid != {leader.pid}") >= 2)
