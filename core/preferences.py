@@ -5,9 +5,10 @@ planner's sentences can use it too.
 """
 
 import calendar
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
 
@@ -45,3 +46,14 @@ def activate(load: Callable[[], Preferences]) -> None:
 
 def active() -> Preferences:
     return _load.get()()
+
+
+@contextmanager
+def using_units(units: str) -> Iterator[None]:
+    """Use 'us' or 'metric' units in the block, whatever the agency's are."""
+    load = _load.get()
+    token = _load.set(lambda: replace(load(), units=units))
+    try:
+        yield
+    finally:
+        _load.reset(token)

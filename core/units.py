@@ -41,10 +41,13 @@ class Unit:
 US_UNITS = {"m": Unit("ft", FOOT, 1), "m²": Unit("sq ft", FOOT**2, 0), "km": Unit("mi", MILE, 1)}
 
 
+def is_us() -> bool:
+    return preferences.active().units == "us"
+
+
 def unit(metric: str) -> Unit:
     """Return the agency's unit for values that are stored in `metric`, such as 'm²'."""
-    is_us = preferences.active().units == "us"
-    return US_UNITS[metric] if is_us and metric in US_UNITS else Unit(metric)
+    return US_UNITS[metric] if is_us() and metric in US_UNITS else Unit(metric)
 
 
 def rate(metric: str) -> Unit:

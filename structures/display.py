@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from core import preferences
 from core.templatetags.display import period
 from structures.engine.documents import Document
 from structures.engine.girders.definition import GirderDefinition
 from structures.engine.girders.drawing import properties
 from structures.engine.kinds import GIRDERS
+from structures.engine.quantities import Quantity
 from structures.models import Calculation
 
 CAUTION = "These results assist a licensed engineer's check, and do not replace it."
@@ -20,20 +22,30 @@ def simulation_notice(calculation: Calculation) -> str:
 
 
 def inputs(calculation: Calculation) -> list[list[str]]:
-    """Return the structure, files and options as pairs of a label and a value."""
+    """Return the structure, files and options as pairs of a label and a value, in the units of its sheet."""
     given, method = calculation.inputs, calculation.kind
     found = [["Structure", given["structure"]]] if given["structure"] else []
-    if method.structure == GIRDERS and given.get("definition"):
-        found += properties(GirderDefinition.from_document(given["definition"]))
-    for name, entries in given["files"].items():
-        for each in entries:
-            remarks = [each["date"] and period(each["date"]), "simulated" * each["simulated"]]
-            found.append([method.slots[name].label, ", ".join(filter(None, [each["name"], *remarks]))])
-    for name, field in method.options_model.model_fields.items():
-        if (value := given["options"].get(name)) not in (None, ""):
-            words = f"{value:.10g}" if isinstance(value, float) else str(value)
-            found.append([field.title or name, ("No", "Yes")[value] if isinstance(value, bool) else words])
+    # Calculations from before version 0.4.0 state no units.
+    with preferences.using_units(given.get("units", "metric")):
+        if method.structure == GIRDERS and given.get("definition"):
+            found += properties(GirderDefinition.from_document(given["definition"]))
+        for name, entries in given["files"].items():
+            for each in entries:
+                remarks = [each["date"] and period(each["date"]), "simulated" * each["simulated"]]
+                found.append([method.slots[name].label, ", ".join(filter(None, [each["name"], *remarks]))])
+        model = method.options_model
+        for name in model.model_fields:
+            if (value := given["options"].get(name)) not in (None, ""):
+                found.append([model.label(name), _option(value, model.QUANTITIES.get(name))])
     return found
+
+
+def _option(value: str | float, quantity: Quantity | None) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    return quantity.typed(value) if quantity else f"{value:.10g}"
 
 
 def height(plot: Document) -> float:

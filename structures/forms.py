@@ -1,6 +1,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
+from typing import get_origin
 
 from django import forms
 from django.contrib.auth.models import User
@@ -13,7 +14,9 @@ from pydantic.fields import FieldInfo
 
 from assets.lookup import by_number
 from assets.models import Bridge
+from core import preferences
 from core.errors import Refused
+from core.spreadsheets import values as cells
 from structures.engine import documents
 from structures.engine.documents import Document, Options
 from structures.engine.kinds import GIRDERS
@@ -120,9 +123,32 @@ class MeasurementsField(forms.ModelMultipleChoiceField):
         return f"{measurement} ({'; '.join(map(str, filter(None, remarks)))})"
 
 
-class OptionsForm(forms.Form):
-    """Has a field for each option of a pydantic model, and validates them into `options`.
+class NumbersField(forms.CharField):
+    """Takes numbers that are set apart by semicolons or spaces."""
 
+    def prepare_value(self, value: list[float] | str | None) -> str | None:
+        return "; ".join(f"{each:g}" for each in value) if isinstance(value, list) else value
+
+    def to_python(self, value: str | None) -> list[float]:  # type: ignore[override]
+        numbers = []
+        for text in (value or "").replace(";", " ").replace(", ", " ").split():
+            try:
+                numbers.append(cells.number(text, "."))
+            except ValueError as error:
+                raise forms.ValidationError(f"“{text}” {error}.") from None
+            if "," in text:
+                raise forms.ValidationError(
+                    f"“{text}” could be one number or two. Write decimals with a point, and ; between "
+                    "numbers."
+                )
+        return numbers
+
+
+class OptionsForm(forms.Form):
+    """Has a field for each option of a pydantic model, and validates them into `options`, which are metric.
+
+    A quantity's field is named by its key in the agency's units, such as `span_ft`. Data that has the other
+    key keeps it, so that a saved address means the same after the units are changed.
     An option that is missing from the data takes its default, but one that the user has cleared is an error.
     """
 
@@ -132,31 +158,50 @@ class OptionsForm(forms.Form):
         super().__init__(data, initial=initial)
         self.options_model = options_model
         self.options: Document = {}
+        self.keys: dict[str, str] = {}
         for name, field, kind in options_model.field_types():
-            default = field.default
-            self.fields[name] = _field_class(field, kind)(
-                label=field.title,
-                help_text=escape(field.description or ""),
-                initial=int(default) if isinstance(default, float) and default.is_integer() else default,
-                required=name in self.data and kind is not bool and default not in (None, ""),
-            )
+            with preferences.using_units(self._units_of(name)):
+                key = self.keys[name] = options_model.key(name)
+                default = options_model.US_DEFAULTS.get(key, field.default)
+                self.fields[key] = _field_class(field, kind)(
+                    label=options_model.label(name),
+                    help_text=escape(field.description or ""),
+                    initial=int(default) if isinstance(default, float) and default.is_integer() else default,
+                    required=key in self.data and kind is not bool and default not in (None, ""),
+                )
+
+    def _units_of(self, name: str) -> str:
+        if quantity := self.options_model.QUANTITIES.get(name):
+            if name in self.data:
+                return "metric"
+            if quantity.us_key(name) in self.data:
+                return "us"
+        return preferences.active().units
 
     def option_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in sorted(self.options_model.model_fields, key=SHOWN_LAST.__contains__)]
+        return [self[key] for key in sorted(self.keys.values(), key=SHOWN_LAST.__contains__)]
+
+    def with_defaults(self) -> "OptionsForm":
+        """Return the form with its defaults filled in where the data has no value."""
+        defaults = {key: field.initial for key, field in self.fields.items() if field.initial is not None}
+        return OptionsForm(defaults | dict(self.data), self.options_model)
 
     def clean(self) -> Document:
-        values, names = self.cleaned_data, self.options_model.model_fields
+        values, model = self.cleaned_data, self.options_model
         if self.errors:
             return values
+        given = {key: value for key, value in model.US_DEFAULTS.items() if key in self.fields}
+        given |= {key: values[key] for key in self.keys.values() if values[key] not in (None, "", [])}
         try:
-            given = {name: values[name] for name in names if values.get(name) not in (None, "")}
-            self.options = self.options_model.model_validate(given).model_dump(mode="json")
+            self.options = model.model_validate(given).model_dump(mode="json")
         except ValidationError as error:
             for fault in error.errors():
-                words = fault["msg"].removeprefix("Value error, ").replace("Input should", "It should")
-                self.add_error(
-                    next(map(str, fault["loc"]), None), f"{words[0].upper()}{words[1:].rstrip('.')}."
+                name = next(map(str, fault["loc"]), "")
+                key = self.keys.get(name)
+                words = documents.error_words(
+                    fault, model.QUANTITIES[name].us if name and key != name else None
                 )
+                self.add_error(key, f"{words[0].upper()}{words[1:].rstrip('.')}.")
         return values
 
 
@@ -164,6 +209,8 @@ def _field_class(field: FieldInfo, kind: type | tuple[str, ...]) -> Callable[...
     if isinstance(kind, tuple):
         choices = [(each, CHOICE_LABELS.get(each) or each.replace("-", " ").capitalize()) for each in kind]
         return partial(forms.ChoiceField, choices=choices)
+    if get_origin(kind) is list:
+        return NumbersField
     if any(getattr(each, "max_length", 0) > LONG_TEXT for each in field.metadata):
         return partial(forms.CharField, widget=forms.Textarea({"rows": 5}))
     return FIELD_CLASSES.get(kind, forms.CharField)

@@ -47,6 +47,13 @@ def network(run):
 
 
 @pytest.fixture
+def metric_units(_default_preferences):
+    """Numerical code writes meters."""
+    with preferences.using_units("metric"):
+        yield
+
+
+@pytest.fixture
 def metric(db):
     """An agency that works in meters."""
     AgencySettings.objects.create(pk=1, name="Roads", units="metric")

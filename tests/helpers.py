@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from datetime import date
 
 import numpy as np
@@ -14,6 +15,7 @@ from core.models import Job
 from exchange.formats.us import fhwa
 
 THIS_YEAR = date.today().year
+METRIC = re.compile(r"m[²³⁴]|\d (m|km)\b|\bmm\b|\((m|km)\)|\b(kN|[MG]Pa|kg)\b|\b(kilo)?met(er|re)s?\b")
 FHWA_ROW = dict.fromkeys(fhwa.COLUMNS, "") | {
     "state_code_001": "10",
     "record_type_005a": "1",

@@ -4,14 +4,14 @@ Sheets are stored as JSON, so fields may be added but never renamed. All their t
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from structures.engine.documents import Document
+from structures.engine.quantities import Quantity
 
 Style = Literal["line", "dashed", "thick", "points", "supports", "bars", "band", "text", "hover"]
 Tone = Literal["accent", "second", "third", "alarm", "ink", "faint"]
@@ -36,6 +36,14 @@ class Series:
     lower: ArrayLike | None = None
     upper: ArrayLike | None = None
     labels: list[str] | None = None
+
+    def converted(self, x: Quantity | None = None, y: Quantity | None = None) -> "Series":
+        """Return a series that has no bounds in the agency's units. `x` and `y` say what its axes hold."""
+        return replace(
+            self,
+            x=x.convert(np.asarray(self.x, float)) if x else self.x,
+            y=y.convert(np.asarray(self.y, float)) if y else self.y,
+        )
 
 
 @dataclass(frozen=True)
@@ -145,29 +153,3 @@ def to_json(value: Any, digits: int = 17) -> Any:
 
 def as_stored(part: Sheet | Block) -> Document:
     return to_json(asdict(part), STORED_DIGITS)
-
-
-def sig_figs(value: float, digits: int = 4) -> str:
-    """Format a number to significant digits, with thousands marks and no needless exponent."""
-    if value != value:
-        return "–"
-    if value and not 1e-4 <= abs(value) < 1e9:
-        return f"{value:.{digits - 1}e}"
-    return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value + 0.0:,.{digits}g}"
-
-
-def join_names(items: Sequence[object], joint: str = "and", most: int = 6) -> str:
-    """Return '3, 7 and 12', or the first few and how many more. Names from a file are cut short."""
-    words = [str(each)[:100] for each in items[:most]]
-    if len(items) > most:
-        words.append(f"{len(items) - most:,} more")
-    return f"{', '.join(words[:-1])} {joint} {words[-1]}" if words[1:] else "".join(words)
-
-
-def pluralise(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def name_all(noun: str, items: Sequence[object], most: int = 6) -> str:
-    """Return 'member 3' or 'members 3 and 7'."""
-    return f"{noun}{'s' if len(items) > 1 else ''} {join_names(items, most=most)}"

@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 from django.db import transaction
 
-from core import changelog
+from core import changelog, preferences
 from core.jobs import Context
 from structures.engine import definitions
 from structures.engine.bracing.calculator import calculate
@@ -90,6 +90,7 @@ def _save_calculation(inputs: Inputs, outcome: Outcome) -> Calculation:
         version=version("spankeep"),
         simulated=inputs.simulated,
         inputs={
+            "units": preferences.active().units,
             "options": params.options,
             "structure": model_name,
             "definition": params.definition,

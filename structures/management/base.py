@@ -48,18 +48,26 @@ def get_calculation(key: int | None) -> Calculation | None:
 
 
 def add_options(parser: ArgumentParser, options_model: type[Options]) -> None:
-    """Add an option for each field of the model. Its prefix keeps it apart from the command's own."""
+    """Add an option for each field of the model, and for a quantity a second one that takes US units."""
+
+    def add(key: str, words: str, **settings: Any) -> None:
+        # The prefix keeps it apart from the command's own options.
+        flag = f"--{key.replace('_', '-')}"
+        parser.add_argument(flag, dest=f"own_{key}", help=words.replace("%", "%%"), **settings)
+
     for name, field, kind in options_model.field_types():
+        quantity = options_model.QUANTITIES.get(name)
+        title = f"{field.title} ({quantity.metric})" if quantity else field.title or name
         default = "" if field.default in (None, "") else f"default: {field.default}"
-        words = " ".join(filter(None, [f"{field.title or name}.", field.description, default]))
-        flag = f"--{name.replace('_', '-')}"
-        add = partial(parser.add_argument, flag, dest=f"own_{name}", help=words.replace("%", "%%"))
+        words = " ".join(filter(None, [f"{title}.", field.description, default]))
         if isinstance(kind, tuple):
-            add(choices=kind, type=partial(_choice, kind))
+            add(name, words, choices=kind, type=partial(_choice, kind))
         elif kind is bool:
-            add(action=BooleanOptionalAction)
+            add(name, words, action=BooleanOptionalAction)
         else:
-            add(type=kind, metavar="TEXT" if kind is str else "N")
+            add(name, words, type=kind, metavar="TEXT" if kind is str else "N")
+        if quantity:
+            add(quantity.us_key(name), f"The same in {quantity.us.symbol}.", type=kind, metavar="N")
 
 
 def _choice(choices: tuple[str, ...], text: str) -> str:

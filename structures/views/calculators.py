@@ -13,9 +13,10 @@ from core.web.requests import UserRequest, keys, posted
 from structures import services
 from structures.engine import definitions
 from structures.engine.bracing.calculator import calculate
-from structures.engine.bracing.options import SECTIONS, BracingCase
+from structures.engine.bracing.options import SECTIONS, BracingCase, section_name
 from structures.engine.documents import Document
 from structures.engine.girders.model import GirderModel
+from structures.engine.quantities import SMALL_LENGTH
 from structures.engine.sheet import as_stored
 from structures.engine.truss.model import Truss
 from structures.engine.twin import components
@@ -103,16 +104,16 @@ def bracing(request: UserRequest) -> HttpResponse:
     """Calculate at once from the query. A POST stores the same case as a calculation."""
     query = request.GET.dict()
     if plates := SECTIONS.get(str(query.pop("section", ""))):
-        sizes = {name: f"{size_mm:g}" for name, size_mm in plates.items()}
-        return redirect(f"{request.path}?{urlencode(query | sizes)}")
+        given = {
+            key: value for key, value in query.items() if BracingCase.us_keys().get(key, key) not in plates
+        }
+        sizes = {SMALL_LENGTH.key(name): f"{SMALL_LENGTH.unit.shown(mm):g}" for name, mm in plates.items()}
+        return redirect(f"{request.path}?{urlencode(given | sizes)}")
     study = from_query(request, "study", Calculation, method="bracing-study")
-    defaults = {
-        name: f"{value:g}" if isinstance(value, float) else value for name, value in BracingCase() if value
-    }
-    form = OptionsForm(defaults | query, BracingCase)
+    form = OptionsForm(query, BracingCase).with_defaults()
     about = StructureForm(posted(request), request.user, from_query(request, "bridge", Bridge))
-    method = METHODS["bracing"]
-    context = {"method": method, "form": form, "about": about, "study": study, "sections": SECTIONS}
+    method, sections = METHODS["bracing"], {name: section_name(name) for name in SECTIONS}
+    context = {"method": method, "form": form, "about": about, "study": study, "sections": sections}
     if form.is_valid():
         try:
             outcome = calculate(BracingCase(**form.options), weights=bytes(study.stored) if study else None)

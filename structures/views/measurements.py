@@ -9,6 +9,7 @@ from assets.models import Bridge
 from core.views import activity
 from core.web.requests import UserRequest, page_of, posted
 from structures import services
+from structures.engine.quantities import LENGTH, SMALL_LENGTH
 from structures.forms import MeasurementForm, show_refusal
 from structures.models import Calculation, Measurement, Structure
 from structures.views.lookups import get_visible
@@ -36,7 +37,8 @@ def create(request: UserRequest, pk: int) -> HttpResponse:
             return redirect(
                 "awaited", services.add_measurement(bridge, by=request.user, **form.cleaned_data).pk
             )
-    return render(request, "structures/measurement_form.html", {"bridge": bridge, "form": form})
+    columns = {"position_column": LENGTH.key("position_m"), "deflection_column": SMALL_LENGTH.label("D1")}
+    return render(request, "structures/measurement_form.html", {"bridge": bridge, "form": form} | columns)
 
 
 def detail(request: UserRequest, pk: int) -> HttpResponse:

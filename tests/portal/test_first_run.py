@@ -1,5 +1,3 @@
-import re
-
 from bs4 import BeautifulSoup
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -9,20 +7,11 @@ from core.models.agency import UNIT_SYSTEMS
 from forecasting.models import Schedule
 from inspections.models import BridgeSummary
 from planning.models import Plan, Treatment
-from tests.helpers import THIS_YEAR, network_table, submitted, work_off
+from tests.helpers import METRIC, THIS_YEAR, network_table, submitted, work_off
 from tests.portal.test_pages import every_page
 from tests.world import make_plan
 
-METRIC = re.compile(r"m²|\d (m|km)\b|\((m|km)\)|\b(kilo)?met(er|re)s?\b")
-WITH_METERS = (
-    "/structures",
-    "/bracing",
-    "/calculations",
-    "/measurements",
-    "/engineering",
-    "/columns/",
-    "/settings/agency",
-)
+WITH_METERS = ("/columns/", "/settings/agency")
 
 
 def upload(client, content):
@@ -83,12 +72,11 @@ def test_feet_come_back_as_typed_and_a_form_that_is_only_saved_changes_nothing(r
     assert round(Treatment.objects.get(code="deck").unit_cost, 2) == 460.16
 
 
-def test_no_page_but_the_structural_tools_shows_meters_to_a_us_agency(world, staff):
+def test_no_page_shows_meters_to_a_us_agency(world, staff):
     found = {}
     for address, response in every_page(staff, world).items():
         text = " ".join(BeautifulSoup(response.text, "html.parser").main.get_text(" ").split())
         text = text.replace(UNIT_SYSTEMS[1][1], "")
-        text = re.sub(r"element \d \(\d to \d m\)", "", text)  # A structural tool's finding.
         if not any(part in address for part in WITH_METERS) and (match := METRIC.search(text)):
             found[address] = text[max(match.start() - 40, 0) : match.end() + 20]
     assert found == {}

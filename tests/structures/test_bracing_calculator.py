@@ -14,6 +14,8 @@ from structures.engine.bracing.options import SECTIONS, BracingCase
 from structures.engine.bracing.pair import GirderPair
 from structures.engine.bracing.solution import solve
 
+pytestmark = pytest.mark.usefixtures("metric_units")
+
 WORKED = SECTIONS["W920×201"] | {
     "span_m": 22.55,
     "spacing_m": 1.804,

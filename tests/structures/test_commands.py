@@ -18,7 +18,7 @@ from structures.engine.girders.standard import StandardGirders
 from structures.jobs.handler import RUNNERS
 from structures.methods import METHODS
 from structures.models import Calculation, Measurement
-from tests.helpers import work_off
+from tests.helpers import METRIC, work_off
 from tests.structures.cases import BEAM, modes_file
 
 
@@ -68,6 +68,7 @@ def test_a_twin_follows_simulated_readings_and_labels_them(run, staff):
     first, second = (run.json("twin", "update", twin, readings) for _ in range(2))
     assert [each["loss"] for each in first["state"]] == [0.2]
     assert first["simulated"]
+    assert not METRIC.search(json.dumps(list(Calculation.objects.values_list("sheet")), ensure_ascii=False))
     assert [bool(Calculation.objects.get(pk=each["calculation"]).alarm) for each in (first, second)] == [
         True,
         False,

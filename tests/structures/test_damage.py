@@ -19,6 +19,8 @@ from structures.engine.girders.model import GirderModel
 from structures.engine.measurements.reader import read
 from tests.structures.simulation import exact, noisy
 
+pytestmark = pytest.mark.usefixtures("metric_units")
+
 DEFINITION = {
     "spans_m": [20],
     "elements": 20,

@@ -44,7 +44,7 @@ def finished(client, response):
 def test_an_engineer_finds_damage_and_confirms_it(bridge, login):
     client = login("engineer", districts=["North"])
     address = f"{reverse('new-structure')}?bridge={bridge.pk}"
-    client.post(address, submitted(client.get(address)) | {"elements": "10"})
+    client.post(address, submitted(client.get(address)) | {"elements": "10", "spans_ft": "65.6168"})
     structure = Structure.objects.get(bridge=bridge)
     for name, losses in ("intact", {}), ("now", {4: 0.2}):
         form = {"file": SimpleUploadedFile(f"{name}.csv", modes_file(losses).encode()), "intact": not losses}
@@ -56,7 +56,7 @@ def test_an_engineer_finds_damage_and_confirms_it(bridge, login):
     finding = page.context["calculation"]
     assert finding.result["stiffness_loss"] == pytest.approx([0, 0, 0, 0.2, 0, 0, 0, 0, 0, 0], abs=0.002)
     for shown in client.get("/"), client.get(bridge.get_absolute_url()):
-        assert "element 4 (6 to 8 m)" in shown.text.lower()
+        assert "element 4 (19.69 to 26.25 ft)" in shown.text.lower()
         assert "To be reviewed" in shown.text
 
     ratings = list(Inspection.objects.values_list())

@@ -20,7 +20,7 @@ def bridge(run):
 
 
 @pytest.mark.parametrize("name", METHODS)
-def test_an_untouched_form_gives_the_defaults(name):
+def test_an_untouched_form_gives_the_defaults(name, metric_units):
     record = METHODS[name].options_model
     form = OptionsForm({field.name: field.initial for field in OptionsForm(None, record)}, record)
     assert form.is_valid()
@@ -73,7 +73,7 @@ def test_the_bracing_calculator_answers_refuses_and_keeps(bridge, staff):
     assert Calculation.objects.get(bridge=bridge).inputs["options"]["braces"] == 7
 
 
-def test_taking_a_section_changes_only_the_plates(staff):
+def test_taking_a_section_changes_only_the_plates(staff, metric):
     typed = {"span_m": "41", "spacing_m": "3.3", "braces": "5"}
     form = staff.get("/bracing/", typed | {"depth_mm": "900", "section": "BT-1"}, follow=True).context["form"]
     assert {name: form[name].value() for name in typed} == typed

@@ -33,7 +33,7 @@ def dated(table, day):
     return "\n".join([f"{header},date", *(f"{row},{day}" for row in rows)])
 
 
-def test_the_latest_survey_is_proposed_and_never_averaged_with_an_old_one(bridge, staff, run):
+def test_the_latest_survey_is_proposed_and_never_averaged_with_an_old_one(bridge, staff, run, metric):
     address = reverse("calculate", args=[services.add_structure(BEAM, "", bridge, staff.user).pk, "damage"])
     uploaded(bridge, modes_file(), staff.user, intact=True, date=date(2020, 5, 1))
     new = uploaded(bridge, dated(modes_file({4: 0.2}), "2024-05-01"), staff.user)
@@ -107,7 +107,7 @@ def test_files_with_wrong_units_are_refused_and_stored_ones_still_open(staff, ru
     with pytest.raises(CommandError, match="Check the units"):
         run("measurement", "calibrate", run.file(json.dumps(beam)), run.file(modes_file()))
     truss = trusses.StandardTruss().definition()
-    truss["groups"][0]["area"] = 12_000
+    truss["groups"][0]["area"] *= 1e6
     with pytest.raises(CommandError, match="Check the units"):
         run("truss", "analyse", run.file(json.dumps(truss)))
     stored = Structure.objects.create(name="Old", kind="girders", definition=beam)

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.trusses import varied
+from core import preferences
 from core.errors import Refused
 from structures.engine.documents import parse
 from structures.engine.truss.analysis import analyse
@@ -94,7 +95,8 @@ def built(document):
 
 
 def bridge(**changes):
-    return built(StandardTruss(**{"panels": 4, "span_m": 20, "depth_m": 4} | changes).definition())
+    with preferences.using_units("metric"):
+        return built(StandardTruss(**{"panels": 4, "span_m": 20, "depth_m": 4} | changes).definition())
 
 
 def changed(document, path, value):

@@ -16,6 +16,8 @@ from structures.engine.twin.options import TwinOptions
 from structures.engine.twin.storage import load
 from structures.engine.twin.updater import simulate, update
 
+pytestmark = pytest.mark.usefixtures("metric_units")
+
 BEAM = {
     "spans_m": [16, 16],
     "elements": 24,

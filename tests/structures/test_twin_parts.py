@@ -13,6 +13,8 @@ from structures.engine.twin.condensation import CondensedModel
 from structures.engine.twin.options import TwinOptions, check
 from structures.engine.twin.trees import Leaf, Split
 
+pytestmark = pytest.mark.usefixtures("metric_units")
+
 BEAM = {
     "spans_m": [12, 8],
     "elements": [6, 4],

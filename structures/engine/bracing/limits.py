@@ -4,7 +4,8 @@ from core.errors import Refused
 from structures.engine.bracing import equations
 from structures.engine.bracing.model import BracingModel, Response, Unstable
 from structures.engine.bracing.pair import KNM, GirderPair
-from structures.engine.sheet import sig_figs
+from structures.engine.quantities import MOMENT
+from structures.engine.wording import sig_figs
 
 CRITICAL_SHARE = 0.85
 TWIST = 0.1
@@ -42,18 +43,18 @@ def check_proportions(pair: GirderPair) -> None:
 
 def response_within_range(model: BracingModel, moment: float) -> Response:
     """Solve the model. Raises Refused, with the cause, where the model does not hold."""
-    pair, given = model.pair, f"The moment of {sig_figs(moment / KNM)} kN·m"
+    pair, given = model.pair, f"The moment of {MOMENT.text(moment / KNM)}"
     if not model.is_stable(moment / CRITICAL_SHARE):
         critical = model.critical_moment
         raise Refused(
-            f"{given} is {moment / critical:.0%} of the buckling moment, {sig_figs(critical / KNM)} kN·m. "
+            f"{given} is {moment / critical:.0%} of the buckling moment, {MOMENT.text(critical / KNM)}. "
             f"Above {CRITICAL_SHARE:.0%} the brace forces grow without bound and the model does not hold. "
             f"{buckling_mode(model)}"
         )
     cause, strength = min(equations.section_strengths(pair).items(), key=lambda each: each[1])
     if moment > strength * (1 + 1e-9):
         raise Refused(
-            f"{given} is past {cause}, at {sig_figs(strength / KNM)} kN·m. The model holds only for elastic "
+            f"{given} is past {cause}, at {MOMENT.text(strength / KNM)}. The model holds only for elastic "
             "steel in a section that keeps its shape."
         )
     try:

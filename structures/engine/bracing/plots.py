@@ -14,6 +14,7 @@ from structures.engine.bracing.model import imperfection
 from structures.engine.bracing.pair import KN, KNM, GirderPair
 from structures.engine.bracing.solution import Solution, solve
 from structures.engine.bracing.surrogate import Surrogate
+from structures.engine.quantities import FORCE, LENGTH, MOMENT, ROTATIONAL_STIFFNESS, SMALL_LENGTH
 from structures.engine.sheet import Plot, Series, Tone
 
 BARS: dict[str, Tone] = {"Top strut": "second", "Bottom strut": "third", "Diagonal": "accent"}
@@ -35,19 +36,21 @@ def sensitivities(found: Solution, network: Surrogate, progress: Progress) -> li
     by_spacing = [(each / 1000, replace(pair, spacing=each), moment) for each in spacings]
     by_moment = [(each / KNM, pair, each) for each in moments]
     sweeps = [
-        ("brace stiffness", "β_b (kN·m/rad)", pair.brace_stiffness / KNM, by_stiffness),
-        ("number of braces", "Braces", pair.braces, by_count),
-        ("girder spacing", "Spacing (m)", pair.spacing / 1000, by_spacing),
-        ("girders' moment", "Moment in each girder (kN·m)", moment / KNM, by_moment),
+        ("brace stiffness", "β_b", ROTATIONAL_STIFFNESS, pair.brace_stiffness / KNM, by_stiffness),
+        ("number of braces", "Braces", None, pair.braces, by_count),
+        ("girder spacing", "Spacing", LENGTH, pair.spacing / 1000, by_spacing),
+        ("girders' moment", "Moment in each girder", MOMENT, moment / KNM, by_moment),
     ]
     plots = []
-    for index, (name, axis, here, cases) in enumerate(sweeps):
+    for index, (name, axis, quantity, here, cases) in enumerate(sweeps):
         progress(index / len(sweeps), f"Varying the {name}")
         marks = [found.forces.greatest_moment / KNM, found.response.both_imperfect.greatest_moment / KNM]
         series = [*_curves(cases, network), Series("This case", [here, here], marks, "points", "alarm")]
         title = f"Brace moment against the {name}"
         note = "Curves stop where the finite-element model does not hold."
-        plots.append(Plot(title, series, axis, "Greatest brace moment (kN·m)", note, log_x=index == 0))
+        series = [each.converted(quantity, MOMENT) for each in series]
+        axes = quantity.label(axis) if quantity else axis, MOMENT.label("Greatest brace moment")
+        plots.append(Plot(title, series, *axes, note, log_x=index == 0))
     return plots
 
 
@@ -62,7 +65,8 @@ def cross_section(pair: GirderPair) -> Plot:
     bars = zip(BARS.items(), [(level, level), (-level, -level), (level, -level)], strict=True)
     frame = [Series(name, [0, spacing], ends, "thick", tone) for (name, tone), ends in bars]
     girders = Series("", np.concatenate([x, GAP, x + spacing]), np.concatenate([y, GAP, y]), "line", "ink")
-    return Plot("Section at a brace", [*frame, girders], "Across (m)", "Height (m)", to_scale=True)
+    series = [each.converted(LENGTH, LENGTH) for each in [*frame, girders]]
+    return Plot("Section at a brace", series, LENGTH.label("Across"), LENGTH.label("Height"), to_scale=True)
 
 
 def plan(pair: GirderPair) -> Plot:
@@ -77,16 +81,19 @@ def plan(pair: GirderPair) -> Plot:
         Series("Supports", [0, span, 0, span], [0, 0, spacing, spacing], "supports", "ink"),
         Series("Imperfection of a top flange", x / 1000, drawn, "dashed", "alarm"),
     ]
-    note = f"The imperfection is at most {shift.max():.0f} mm, and is drawn larger."
-    return Plot("Plan", series, "Position (m)", "Across (m)", note)
+    note = f"The imperfection is at most {SMALL_LENGTH.text(shift.max(), 2)}, and is drawn larger."
+    series = [each.converted(LENGTH, LENGTH) for each in series]
+    return Plot("Plan", series, LENGTH.label("Position"), LENGTH.label("Across"), note)
 
 
 def bar_forces(found: Solution) -> Plot:
     positions, forces = _brace_positions(found.model.pair), np.abs(found.response.bars).max(axis=0) / KN
     bars = zip(BARS.items(), forces.T, strict=True)
-    series = [Series(name, positions, each, "points", tone) for (name, tone), each in bars]
+    series = [
+        Series(name, positions, each, "points", tone).converted(LENGTH, FORCE) for (name, tone), each in bars
+    ]
     note = "The imperfection peaks at one brace here. It could be at any, so size all for the greatest."
-    return Plot("Bar forces in each brace", series, "Position (m)", "Force (kN)", note)
+    return Plot("Bar forces in each brace", series, LENGTH.label("Position"), FORCE.label("Force"), note)
 
 
 def _brace_positions(pair: GirderPair) -> np.ndarray:

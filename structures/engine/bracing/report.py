@@ -11,7 +11,18 @@ from structures.engine.bracing.pair import KN, KNM, GirderPair
 from structures.engine.bracing.scores import NAMES, OWN_MODEL, UNITS, worst
 from structures.engine.bracing.solution import TOLERANCE, Solution
 from structures.engine.bracing.surrogate import Surrogate
-from structures.engine.sheet import KeyFigure, Plot, Sheet, Table, sig_figs
+from structures.engine.quantities import (
+    FORCE,
+    LENGTH,
+    MOMENT,
+    ROTATIONAL_STIFFNESS,
+    SMALL_AREA,
+    SMALL_INERTIA,
+    SMALL_LENGTH,
+    STRESS,
+    WARPING_CONSTANT,
+)
+from structures.engine.sheet import KeyFigure, Plot, Sheet, Table
 
 LOADINGS = {
     "distributed": "Evenly distributed load",
@@ -29,24 +40,24 @@ def calculation_sheet(
     source = "finite-element model" if found.withheld else "network"
     load = "the design strength of " if case.moment_knm is None else ""
     headline = (
-        f"At {load}{_knm(moment)} in each girder, a brace takes up to {_knm(both.greatest_moment)} if both "
-        f"girders are imperfect, and {_knm(one.greatest_moment)} if one is."
+        f"At {load}{_moment(moment)} in each girder, a brace takes up to {_moment(both.greatest_moment)} if "
+        f"both girders are imperfect, and {_moment(one.greatest_moment)} if one is."
     )
-    other_end = f"{source}; {_knm(one.least_moment)} at the other end"
-    force_one, force_both = (f"{sig_figs(each.force / KN, 3)} kN" for each in (one, both))
+    other_end = f"{source}; {_moment(one.least_moment)} at the other end"
+    force_one, force_both = (FORCE.text(each.force / KN, 3) for each in (one, both))
     figures = [
-        KeyFigure("Brace moment, both imperfect", _knm(both.greatest_moment), "finite-element model"),
-        KeyFigure("Brace moment, one imperfect", _knm(one.greatest_moment), other_end),
+        KeyFigure("Brace moment, both imperfect", _moment(both.greatest_moment), "finite-element model"),
+        KeyFigure("Brace moment, one imperfect", _moment(one.greatest_moment), other_end),
         KeyFigure("Brace force, one imperfect", force_one, f"{source}; {force_both} with both"),
-        KeyFigure("Share of the buckling moment", f"{moment / critical:.0%}", f"of {_knm(critical)}"),
+        KeyFigure("Share of the buckling moment", f"{moment / critical:.0%}", f"of {_moment(critical)}"),
     ]
     tables = [_side_by_side(found), _bars(found), _stiffnesses(found), _strengths(found), _inputs(case, pair)]
     drawings = [plots.cross_section(pair), plots.plan(pair), *sensitivities, plots.bar_forces(found)]
     return Sheet(headline, figures, _warnings(found), [*tables, *drawings], _method(found, network))
 
 
-def _knm(moment: float) -> str:
-    return f"{sig_figs(moment / KNM, 3)} kN·m"
+def _moment(moment: float) -> str:
+    return MOMENT.text(moment / KNM, 3)
 
 
 def _warnings(found: Solution) -> list[str]:
@@ -55,14 +66,15 @@ def _warnings(found: Solution) -> list[str]:
     cause, strength = min(equations.strengths(pair).items(), key=lambda each: each[1])
     if moment > 1.001 * strength:
         warnings.append(
-            f"The moment is above the design strength of {_knm(strength)}, set by {cause}. "
+            f"The moment is above the design strength of {_moment(strength)}, set by {cause}. "
             f"{MODES[0] if cause == equations.GLOBAL_BUCKLING else buckling_mode(found.model)}"
         )
     if response.stress > pair.fy:
         elastic = brentq(lambda each: found.model.respond(each).stress - pair.fy, 0, moment, rtol=1e-3)
         warnings.append(
-            f"With sideways bending, the flange tips reach {response.stress:.0f} MPa, and first yield at a "
-            f"moment of {_knm(elastic)}. The model is elastic, so above that the braces may take more."
+            f"With sideways bending, the flange tips reach {STRESS.text(response.stress, 3)}, and first "
+            f"yield at a moment of {_moment(elastic)}. The model is elastic, so above that the braces may "
+            "take more."
         )
     required = equations.requirements(pair, moment)[-1]
     if pair.total_stiffness < required.stiffness:
@@ -73,15 +85,17 @@ def _warnings(found: Solution) -> list[str]:
         )
     if _bar_stresses(found).max() > pair.fy:
         warnings.append(
-            f"A brace's bar reaches {_bar_stresses(found).max():,.0f} MPa, past the girders' yield strength. "
-            "The forces hold only while the bars stay elastic."
+            f"A brace's bar reaches {STRESS.text(_bar_stresses(found).max(), 3)}, past the girders' yield "
+            "strength. The forces hold only while the bars stay elastic."
         )
     return warnings
 
 
 def _side_by_side(found: Solution) -> Table:
     def cells(forces: Forces) -> list[str]:
-        return [sig_figs(value / unit, 3) for value, (_, unit) in zip(forces, UNITS, strict=True)]
+        return [
+            quantity.number(value / size, 3) for value, (quantity, size) in zip(forces, UNITS, strict=True)
+        ]
 
     response = found.response
     network = ["withheld"] * 3 if found.predicted is None else cells(found.predicted)
@@ -92,11 +106,11 @@ def _side_by_side(found: Solution) -> Table:
         ["Finite-element model, both girders imperfect", *cells(response.both_imperfect)],
     ]
     for each in equations.requirements(found.model.pair, found.moment):
-        rows.append([f"{each.edition}, Appendix 6", sig_figs(each.moment / KNM, 3), "–", "–"])
+        rows.append([f"{each.edition}, Appendix 6", MOMENT.number(each.moment / KNM, 3), "–", "–"])
     note = f"The network is within {TOLERANCE:.0%} of the finite-element check, so its answer stands."
     if found.withheld:
         note = f"{found.withheld} The finite-element model gives the result."
-    headings = [f"{name} ({unit})" for name, (unit, _) in zip(NAMES.values(), UNITS, strict=True)]
+    headings = [quantity.label(name) for name, (quantity, _) in zip(NAMES.values(), UNITS, strict=True)]
     return Table("Side by side", ["Method", *headings], rows, note, wide=True)
 
 
@@ -111,15 +125,28 @@ def _bar_stresses(found: Solution) -> np.ndarray:
 def _bars(found: Solution) -> Table:
     pair = found.model.pair
     lengths = pair.spacing, pair.spacing, pair.diagonal_length
+    rows = [
+        [
+            name,
+            SMALL_LENGTH.number(length),
+            SMALL_AREA.number(area),
+            FORCE.number(stress * area / KN, 3),
+            STRESS.number(stress, 3),
+        ]
+        for name, length, area, stress in zip(
+            plots.BARS, lengths, _areas(pair), _bar_stresses(found), strict=True
+        )
+    ]
     return Table(
         "Bars of the worst brace",
-        ["Bar", "Length (mm)", "Area (mm²)", "Force (kN)", "Stress (MPa)"],
         [
-            [name, sig_figs(length), sig_figs(area), sig_figs(stress * area / KN, 3), sig_figs(stress, 3)]
-            for name, length, area, stress in zip(
-                plots.BARS, lengths, _areas(pair), _bar_stresses(found), strict=True
-            )
+            "Bar",
+            SMALL_LENGTH.label("Length"),
+            SMALL_AREA.label("Area"),
+            FORCE.label("Force"),
+            STRESS.label("Stress"),
         ],
+        rows,
         "The worst of one or both girders imperfect. Take each force as tension and as compression. The "
         "bars' own buckling and their connections are not checked.",
     )
@@ -135,9 +162,12 @@ def _stiffnesses(found: Solution) -> Table:
     rows |= {
         f"Required by {each.edition}": each.stiffness for each in equations.requirements(pair, found.moment)
     }
-    cells = [[name, sig_figs(value / KNM)] for name, value in rows.items()]
+    cells = [[name, ROTATIONAL_STIFFNESS.number(value / KNM)] for name, value in rows.items()]
     return Table(
-        "Stiffness", ["", "kN·m/rad"], cells, f"The requirements are for LRFD, with φ = {equations.PHI}."
+        "Stiffness",
+        ["", ROTATIONAL_STIFFNESS.symbol],
+        cells,
+        f"The requirements are for LRFD, with φ = {equations.PHI}.",
     )
 
 
@@ -151,8 +181,11 @@ def _strengths(found: Solution) -> Table:
     rows.append(("Design strength", "The least of the above", min(strengths.values())))
     rows.append(("Elastic buckling", "Finite-element model", found.model.critical_moment))
     rows.append(("With no braces", "AASHTO 6.10.8.2.3", unbraced))
-    headings = ["Limit", "From", "Moment (kN·m)", "Stress (MPa)"]
-    cells = [[name, source, sig_figs(m / KNM), sig_figs(m / pair.section.sx, 3)] for name, source, m in rows]
+    headings = ["Limit", "From", MOMENT.label("Moment"), STRESS.label("Stress")]
+    cells = [
+        [name, source, MOMENT.number(m / KNM), STRESS.number(m / pair.section.sx, 3)]
+        for name, source, m in rows
+    ]
     note = f"{equations.AASHTO}. Nominal values, with no resistance factor."
     return Table("Strength of one girder", headings, cells, note, words=2)
 
@@ -160,15 +193,22 @@ def _strengths(found: Solution) -> Table:
 def _inputs(case: BracingCase, pair: GirderPair) -> Table:
     section = pair.section
     height = "" if case.loading == "uniform-moment" else f", at the {case.load_height.replace('-', ' ')}"
+    inertias = (SMALL_INERTIA.number(each) for each in (section.ix, section.iy, section.j))
     rows = [
-        ["Depth; web thickness (mm)", f"{section.depth:g}; {section.web:g}"],
-        ["Flanges (mm)", f"{section.width:g} × {section.flange:g}"],
-        ["Span; girder spacing (m)", f"{case.span_m:g}; {case.spacing_m:g}"],
-        ["Braces", f"{pair.braces}, every {sig_figs(pair.unbraced_length / 1000)} m"],
-        ["Yield strength; Young's modulus (MPa)", f"{pair.fy:g}; {sig_figs(pair.modulus)}"],
+        [
+            SMALL_LENGTH.label("Depth; web thickness"),
+            "; ".join(map(SMALL_LENGTH.typed, [section.depth, section.web])),
+        ],
+        [SMALL_LENGTH.label("Flanges"), " × ".join(map(SMALL_LENGTH.typed, [section.width, section.flange]))],
+        [LENGTH.label("Span; girder spacing"), "; ".join(map(LENGTH.typed, [case.span_m, case.spacing_m]))],
+        ["Braces", f"{pair.braces}, every {LENGTH.text(pair.unbraced_length / 1000)}"],
+        [
+            STRESS.label("Yield strength; Young's modulus"),
+            "; ".join(map(STRESS.typed, [pair.fy, pair.modulus])),
+        ],
         ["Loading", LOADINGS[case.loading] + height],
-        ["I_x; I_y; J (mm⁴)", "; ".join(f"{each:.3e}" for each in (section.ix, section.iy, section.j))],
-        ["C_w (mm⁶)", f"{section.cw:.3e}"],
+        [SMALL_INERTIA.label("I_x; I_y; J"), "; ".join(inertias)],
+        [WARPING_CONSTANT.label("C_w"), WARPING_CONSTANT.number(section.cw)],
         ["C_b of the span; of the critical segment", f"{pair.cb_span:.3f}; {pair.cb_segment:.3f}"],
     ]
     return Table("Inputs and properties", ["", "Value"], rows, words=2)
@@ -188,7 +228,7 @@ def _method(found: Solution, network: Surrogate) -> list[str]:
         "force. The greatest and least moments are at the two ends of the braces.",
         f"The model holds up to {CRITICAL_SHARE:.0%} of the buckling moment. Here the girders twist by up to "
         f"{response.twist:.3f} rad, the braces pass {response.shifted / found.moment:.0%} of one girder's "
-        f"moment to the other, and the flange tips reach {response.stress:.0f} MPa.",
+        f"moment to the other, and the flange tips reach {STRESS.text(response.stress, 3)}.",
         f"On held-out cases the network's mean error is at most {worst(held_out, 'mean_error'):.1%}, and it "
         f"under-predicts the greatest moment by at worst {held_out['greatest_moment']['worst_under']:.1%}. "
         f"{OWN_MODEL}",

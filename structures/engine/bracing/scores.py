@@ -3,13 +3,17 @@
 import numpy as np
 
 from structures.engine.bracing.model import Forces
+from structures.engine.bracing.options import section_name
 from structures.engine.bracing.pair import KN, KNM
 from structures.engine.bracing.surrogate import Surrogate, range_label
 from structures.engine.documents import Document
-from structures.engine.sheet import Block, KeyFigure, Plot, Series, Sheet, Table, sig_figs
+from structures.engine.quantities import FORCE, MOMENT, Quantity
+from structures.engine.sheet import Block, KeyFigure, Plot, Series, Sheet, Table
+from structures.engine.wording import sig_figs
 
 NAMES = dict(zip(Forces._fields, ("Greatest brace moment", "Least brace moment", "Brace force"), strict=True))
-UNITS = ("kN·m", KNM), ("kN·m", KNM), ("kN", KN)
+UNITS = (MOMENT, KNM), (MOMENT, KNM), (FORCE, KN)
+"""The quantity of each of the three forces, and its metric unit in newtons and millimeters."""
 POINTS_DRAWN = 500
 OWN_MODEL = (
     "The network's scores are against Spankeep's own finite-element model, on simulated cases, not against "
@@ -101,7 +105,11 @@ def _by_section(scores: Document) -> Table:
         "Each section, when left out",
         ["Section", "R², greatest", "R², least", "R², force", "Worst under"],
         [
-            [name, *(f"{each[key]['r2']:.4f}" for key in NAMES), f"{worst(each, 'worst_under'):.1%}"]
+            [
+                section_name(name),
+                *(f"{each[key]['r2']:.4f}" for key in NAMES),
+                f"{worst(each, 'worst_under'):.1%}",
+            ]
             for name, each in scores["left_out_by_section"].items()
         ],
         "Three are left out at a time, those of like proportions together.",
@@ -120,7 +128,14 @@ def _comparison(scores: Document) -> Table:
     return Table("Depths, widths and epochs", headings, rows, note)
 
 
-def _errors_plot(name: str, unit: tuple[str, float], predicted: np.ndarray, computed: np.ndarray) -> Plot:
-    errors = Series("", computed / unit[1], np.round(100 * (predicted / computed - 1), 2), "points")
+def _errors_plot(
+    name: str, unit: tuple[Quantity, float], predicted: np.ndarray, computed: np.ndarray
+) -> Plot:
+    quantity, size = unit
+    errors = Series(
+        "", quantity.convert(computed / size), np.round(100 * (predicted / computed - 1), 2), "points"
+    )
     note = f"{len(computed):,} of the held-out cases. Below zero, the network is unsafe."
-    return Plot(name, [errors], f"Finite-element model ({unit[0]})", "Network's error (%)", note, log_x=True)
+    return Plot(
+        name, [errors], quantity.label("Finite-element model"), "Network's error (%)", note, log_x=True
+    )

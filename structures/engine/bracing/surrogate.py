@@ -20,7 +20,7 @@ from structures.engine.bracing import equations
 from structures.engine.bracing.model import Forces
 from structures.engine.bracing.pair import GirderPair
 from structures.engine.documents import Document
-from structures.engine.sheet import sig_figs
+from structures.engine.wording import sig_figs
 
 FORMAT = "spankeep-bracing/1"
 DEFAULT_PATH = Path(__file__).with_name("network.safetensors")

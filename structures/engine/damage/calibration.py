@@ -16,9 +16,11 @@ from structures.engine.damage.coverage import model_doubt
 from structures.engine.damage.mode_matcher import Misfit, ModeMatcher
 from structures.engine.damage.surveys import average_survey, shared_points
 from structures.engine.girders.drawing import drawing
-from structures.engine.girders.model import UNITS, GirderModel
+from structures.engine.girders.model import READINGS, GirderModel
+from structures.engine.measurements.columns import BARE_COLUMNS
 from structures.engine.measurements.records import Modes
-from structures.engine.sheet import Block, KeyFigure, Outcome, Plot, Series, Sheet, Table, sig_figs
+from structures.engine.sheet import Block, KeyFigure, Outcome, Plot, Series, Sheet, Table
+from structures.engine.wording import sig_figs
 
 ERRORS = {"frequency": 0.002, "shape": 0.01, "reading": 0.01}
 """The relative weights: shares of a frequency, of a mode's peak and of the largest reading of a kind."""
@@ -47,7 +49,7 @@ class Calibration:
 def calibrate(
     model: GirderModel, modes: list[Modes], readings: np.ndarray | None = None, progress: Progress = silent
 ) -> Outcome:
-    """Calibrate a model. `readings` is (sets, gauges, load cases) in UNITS, with NaN where unread."""
+    """Calibrate a model. `readings` is (sets, gauges, load cases) in mm and µε, with NaN where unread."""
     means = _means(model, readings)
     if not modes and means is None:
         raise Refused("Calibration needs the modes or the static readings of the intact structure.")
@@ -188,7 +190,7 @@ def _static_factor(model: GirderModel, readings: np.ndarray) -> float:
     if measured @ modelled <= 0.8 * np.linalg.norm(measured) * np.linalg.norm(modelled) + 1e-12:
         raise Refused(
             "These readings do not belong to this model: they do not follow the pattern that its load cases "
-            "give. Deflections are in mm and positive down, and strains in microstrain, tension positive."
+            f"give. Deflections are positive down, and strains are positive in tension. {BARE_COLUMNS}"
         )
     return float(modelled @ modelled / (measured @ modelled))
 
@@ -232,8 +234,9 @@ def _outcome(
         rows = []
         for gauge, case in np.argwhere(read)[:ROWS_SHOWN]:
             sensor, load_case = model.gauges[gauge], model.definition.load_cases[case]
-            values = [sig_figs(each[gauge, case]) for each in (readings, *modelled)]
-            rows.append([f"{sensor.id} ({UNITS[sensor.kind]})", load_case.id, *values])
+            quantity = READINGS[sensor.kind]
+            values = [quantity.number(each[gauge, case]) for each in (readings, *modelled)]
+            rows.append([quantity.label(sensor.id), load_case.id, *values])
         note = f"The first {ROWS_SHOWN} of {read.sum():,}." if read.sum() > ROWS_SHOWN else ""
         headings = ["Gauge", "Load case", "Measured", "Before", "After"]
         tables.append(Table("Static readings", headings, rows, note, words=2, wide=True))

@@ -5,7 +5,8 @@ import numpy as np
 from core.errors import Refused
 from structures.engine.damage.mode_matcher import Misfit, ModeMatcher
 from structures.engine.girders.model import GirderModel
-from structures.engine.sheet import name_all
+from structures.engine.quantities import LENGTH
+from structures.engine.wording import name_all
 
 COVERED = 0.7
 """Sensors over more than this share of the length cover the structure."""
@@ -32,8 +33,8 @@ def model_doubt(matcher: ModeMatcher) -> str:
     if lacking.size and reach <= COVERED * length:
         measured, missing = (name_all("mode", (each + 1).tolist(), most=8) for each in (numbers, lacking))
         signs = (
-            f"the sensors lie only from {along[0]:.4g} to {along[-1]:.4g} m of its {length:.4g} m, and the "
-            f"survey has its {measured} but not its {missing}"
+            f"the sensors lie only from {LENGTH.between(along[0], along[-1])} of its {LENGTH.text(length)}, "
+            f"and the survey has its {measured} but not its {missing}"
         )
         if model.definition.girders == 1 and len(lacking) >= max(2, len(numbers) - 1):
             raise Refused(
@@ -47,7 +48,7 @@ def model_doubt(matcher: ModeMatcher) -> str:
         if still[positions == end].all() and moving[positions == end].any():
             return (
                 f"The model may not be this structure, so check its spans: the survey is still at "
-                f"{end:.4g} m, where the model moves."
+                f"{LENGTH.text(end)}, where the model moves."
             )
     return ""
 

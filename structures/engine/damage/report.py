@@ -12,7 +12,9 @@ from structures.engine.damage.options import METHODS, DamageOptions
 from structures.engine.girders.drawing import drawing
 from structures.engine.girders.model import GirderModel
 from structures.engine.girders.shapes import mac
-from structures.engine.sheet import TONES, Block, KeyFigure, Plot, Series, Sheet, Table, join_names, sig_figs
+from structures.engine.quantities import FLEXIBILITY, LENGTH
+from structures.engine.sheet import TONES, Block, KeyFigure, Plot, Series, Sheet, Table
+from structures.engine.wording import join_names, sig_figs
 
 PLACES_NAMED = 5
 MODES_DRAWN = 4
@@ -90,7 +92,7 @@ def _place(model: GirderModel, member: int) -> str:
         return model.place(member)
     girder = model.nodes[member, 0] // len(model.stations) + 1
     position = model.coordinates[model.nodes[member, 0], 0]
-    return f"the cross beam at {position:.4g} m between girders {girder} and {girder + 1}"
+    return f"the cross beam at {LENGTH.text(position)} between girders {girder} and {girder + 1}"
 
 
 def _name_losses(model: GirderModel, sizes: np.ndarray) -> str:
@@ -108,7 +110,7 @@ def _name_losses(model: GirderModel, sizes: np.ndarray) -> str:
         if rest:
             start, end = model.coordinates[[model.nodes[first, 0], model.nodes[rest[-1], 1]], 0]
             girder = f"girder {model.girders[first]}, " if model.definition.girders > 1 else ""
-            place = f"elements {first + 1} to {rest[-1] + 1} ({girder}{start:.4g} to {end:.4g} m)"
+            place = f"elements {first + 1} to {rest[-1] + 1} ({girder}{LENGTH.between(start, end)})"
         words.append(f"{sizes[first]:.1%} in {place}")
     if len(runs) > PLACES_NAMED:
         words.append(f"less in {len(runs) - PLACES_NAMED} more")
@@ -183,7 +185,7 @@ def _flexibility(comparison: Comparison, estimate: Estimate) -> list[Plot]:
     )
 
     def lines(values: np.ndarray, at: np.ndarray | slice) -> list[Series]:
-        positions, girders = flexibility.positions[at], flexibility.girders[at]
+        positions, girders = LENGTH.convert(flexibility.positions[at]), flexibility.girders[at]
         several = comparison.matcher.model.definition.girders > 1
         return [
             Series(
@@ -193,13 +195,27 @@ def _flexibility(comparison: Comparison, estimate: Estimate) -> list[Plot]:
         ]
 
     bent = abs(flexibility.curvature(change))
-    changes = lines(np.round(1e9 * change, 7), slice(None))
+    changes = lines(np.round(FLEXIBILITY.convert(1e9 * change), 7), slice(None))
     note = "The largest change in each column of F = Σ φφᵀ/ω², with the uniform change taken out."
-    plots = [Plot("Change of flexibility", changes, "Position (m)", "Largest change (mm/MN)", note)]
-    curvatures = lines(np.round(1e9 * bent, 7), flexibility.inner)
+    plots = [
+        Plot(
+            "Change of flexibility",
+            changes,
+            LENGTH.label("Position"),
+            FLEXIBILITY.label("Largest change"),
+            note,
+        )
+    ]
+    curvatures = lines(np.round(FLEXIBILITY.convert(1e9 * bent) * LENGTH.unit.size**2, 9), flexibility.inner)
     note = "It peaks at both ends of a damaged element. Noise of 0.1% in the shapes makes peaks as high."
     plots.append(
-        Plot("Curvature of the change", curvatures, "Position (m)", "Curvature (mm/MN per m²)", note)
+        Plot(
+            "Curvature of the change",
+            curvatures,
+            LENGTH.label("Position"),
+            f"Curvature ({FLEXIBILITY.symbol} per {LENGTH.symbol}²)",
+            note,
+        )
     )
     return [each for each in plots if each.series]
 
@@ -207,7 +223,7 @@ def _flexibility(comparison: Comparison, estimate: Estimate) -> list[Plot]:
 def _shapes(comparison: Comparison) -> Plot:
     intact, points = comparison.intact, comparison.intact.points
     breaks = np.flatnonzero(np.diff(points.girders)) + 1
-    x, series = np.insert(points.positions.astype(float), breaks, np.nan), []
+    x, series = np.insert(LENGTH.convert(points.positions), breaks, np.nan), []
     for mode, tone in zip(range(min(len(intact.peaks), MODES_DRAWN)), TONES, strict=False):
         peak = intact.shapes[mode, abs(intact.shapes[mode]).argmax()]
         before, after = (
@@ -217,7 +233,7 @@ def _shapes(comparison: Comparison) -> Plot:
         name = f"Mode {comparison.baseline.numbers[mode] + 1}"
         series += [Series(name, x, before, "line", tone), Series("", x, after, "points", tone)]
     note = "Lines are the intact survey, and points the current one."
-    return Plot("Mode shapes", series, "Position (m)", "Share of the peak", note, wide=True)
+    return Plot("Mode shapes", series, LENGTH.label("Position"), "Share of the peak", note, wide=True)
 
 
 def _modes(comparison: Comparison, estimate: Estimate) -> Table:

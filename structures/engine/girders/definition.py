@@ -1,12 +1,24 @@
 """A beam or a grillage as its JSON file states it. Positions run from the left end, and girders from 1."""
 
 from itertools import accumulate, pairwise
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from structures.engine.documents import Id, Lowercase, StrictModel, Text, require_distinct
+from structures.engine.quantities import (
+    DENSITY,
+    FORCE_N,
+    LENGTH,
+    LINE_LOAD_N,
+    LINE_MASS,
+    MODULUS_PA,
+    SECTION_AREA,
+    SECTION_INERTIA,
+    SECTION_SIZE,
+    STIFFNESS_N,
+)
 
 MAX_MEMBERS = 3000
 CLOSE_M = 1e-6
@@ -16,7 +28,25 @@ Girder = Annotated[int, Field(ge=1)]
 Force = Annotated[float, Field(ge=-1e12, le=1e12)]
 
 
-class Section(StrictModel):
+class GirderPart(StrictModel):
+    """The file, or an object in it. A key means the same in all of them."""
+
+    QUANTITIES: ClassVar = {
+        **dict.fromkeys(["spans_m", "spacing_m", "position_m", "positions_m", "from_m", "to_m"], LENGTH),
+        **dict.fromkeys(["width_m", "depth_m", "fibre_m"], SECTION_SIZE),
+        "area_m2": SECTION_AREA,
+        "inertia_m4": SECTION_INERTIA,
+        "torsion_m4": SECTION_INERTIA,
+        "youngs_modulus_pa": MODULUS_PA,
+        "density_kg_m3": DENSITY,
+        "added_mass_kg_m": LINE_MASS,
+        "stiffness_n_m": STIFFNESS_N,
+        "force_n": FORCE_N,
+        "force_n_m": LINE_LOAD_N,
+    }
+
+
+class Section(GirderPart):
     """A solid rectangle, or any shape by its properties. `fibre_m` runs from the centroid to the soffit."""
 
     width_m: Length | None = None
@@ -55,7 +85,7 @@ class CrossBeams(Section):
     positions_m: list[float] = Field([], max_length=MAX_MEMBERS)
 
 
-class Support(StrictModel):
+class Support(GirderPart):
     """In place of the pin at the end of a span, under every girder."""
 
     position_m: float
@@ -69,7 +99,7 @@ class Support(StrictModel):
         return self
 
 
-class Sensor(StrictModel):
+class Sensor(GirderPart):
     """Deflections are in mm, positive down. Strains are in microstrain at the soffit, tension positive."""
 
     id: Id
@@ -78,7 +108,7 @@ class Sensor(StrictModel):
     girder: Girder = 1
 
 
-class Load(StrictModel):
+class Load(GirderPart):
     """Positive down: `force_n` at `position_m`, or `force_n_m` from `from_m` to `to_m`."""
 
     girder: Girder = 1
@@ -96,12 +126,12 @@ class Load(StrictModel):
         return self
 
 
-class LoadCase(StrictModel):
+class LoadCase(GirderPart):
     id: Id
     loads: list[Load] = Field(min_length=1, max_length=200)
 
 
-class GirderDefinition(StrictModel):
+class GirderDefinition(GirderPart):
     """A beam or a grillage. `elements` counts those of one girder: in all, or span by span."""
 
     name: Text = ""
@@ -168,10 +198,12 @@ class GirderDefinition(StrictModel):
 
     @model_validator(mode="after")
     def _stands(self) -> Self:
-        require_distinct((each.position_m for each in self.supports), "support at")
+        require_distinct((LENGTH.text(each.position_m, 8) for each in self.supports), "support at")
         for each in self.supports:
             if min(abs(each.position_m - end) for end in self.ends) >= CLOSE_M:
-                raise ValueError(f"the support at {each.position_m:g} m is not at the end of a span")
+                raise ValueError(
+                    f"the support at {LENGTH.text(each.position_m, 6)} is not at the end of a span"
+                )
         kinds = [self.support_at(end).kind for end in self.ends]
         if "fixed" not in kinds and len(kinds) - kinds.count("free") < 2:
             raise ValueError("the structure is a mechanism: it needs two supports, or one that is fixed")
@@ -194,7 +226,9 @@ class GirderDefinition(StrictModel):
                 places.append((f"a load of case {case.id}", stated, [load.girder]))
         for name, positions, girders in places:
             if min(positions) < 0 or max(positions) > self.ends[-1] + CLOSE_M:
-                raise ValueError(f"{name} lies off the structure, which is {self.ends[-1]:g} m long")
+                raise ValueError(
+                    f"{name} lies off the structure, which is {LENGTH.text(self.ends[-1], 6)} long"
+                )
             if positions[1:] and positions[0] >= positions[1]:
                 raise ValueError(f"{name} has a to_m that is not past its from_m")
             if max(girders, default=1) > self.girders:
@@ -202,5 +236,7 @@ class GirderDefinition(StrictModel):
         middles = np.convolve(self.stations(), [0.5, 0.5], "valid")
         for each in self.sections:
             if not ((each.from_m <= middles) & (middles <= each.to_m)).any():
-                raise ValueError(f"the section from {each.from_m:g} m holds no element; use more elements")
+                raise ValueError(
+                    f"the section from {LENGTH.text(each.from_m, 6)} holds no element; use more elements"
+                )
         return self

@@ -5,8 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from structures.engine.girders.definition import GirderDefinition, Load, Section
-from structures.engine.girders.model import UNITS, GirderModel
-from structures.engine.sheet import Plot, Series, Style, Table, Tone, join_names, sig_figs
+from structures.engine.girders.model import READINGS, GirderModel
+from structures.engine.quantities import (
+    DENSITY,
+    FORCE,
+    LENGTH,
+    LINE_LOAD,
+    LINE_MASS,
+    MODULUS,
+    SECTION_AREA,
+    SECTION_INERTIA,
+    SECTION_SIZE,
+)
+from structures.engine.sheet import Plot, Series, Style, Table, Tone
+from structures.engine.wording import join_names, sig_figs
 
 MODES_SHOWN = 6
 SENSOR_TONES: dict[str, Tone] = {"acceleration": "accent", "deflection": "second", "strain": "third"}
@@ -48,34 +60,39 @@ def drawing(model: GirderModel, marked: Sequence[int] = (), marked_as: str = "")
             (each.position_m, each.girder, each.id) for each in definition.sensors if each.kind == kind
         ]
         series.append(at(f"{kind.capitalize()} sensors", sensors, row * gap, tone))
-    title, y_axis = ("Plan", "Across (m)") if plan else ("Elevation", "")
-    drawn = [each for each in series if np.size(each.x)]
-    return Plot(title, drawn, "Position (m)", y_axis, to_scale=not plan, wide=True)
+    title, y_axis = ("Plan", LENGTH.label("Across")) if plan else ("Elevation", "")
+    drawn = [each.converted(LENGTH, LENGTH) for each in series if np.size(each.x)]
+    return Plot(title, drawn, LENGTH.label("Position"), y_axis, to_scale=not plan, wide=True)
 
 
 def properties(definition: GirderDefinition) -> list[list[str]]:
     """Return the spans, material and sections as pairs of a label and a value."""
     rows = [
-        ["Spans (m)", "; ".join(f"{span:g}" for span in definition.spans_m)],
-        ["Young's modulus (GPa)", f"{definition.youngs_modulus_pa / 1e9:g}"],
-        ["Density (kg/m³)", f"{definition.density_kg_m3:,g}"],
+        [LENGTH.label("Spans"), "; ".join(map(LENGTH.typed, definition.spans_m))],
+        [MODULUS.label("Young's modulus"), MODULUS.typed(definition.youngs_modulus_pa / 1e9)],
+        [DENSITY.label("Density"), DENSITY.typed(definition.density_kg_m3)],
         ["Section", _section(definition.section)],
     ]
     for each in definition.sections:
         girders = f", girder {join_names(each.girders)}" if each.girders else ""
-        rows.append([f"Section from {each.from_m:g} to {each.to_m:g} m{girders}", _section(each)])
+        stretch = f"{LENGTH.typed(each.from_m)} to {LENGTH.typed_text(each.to_m)}"
+        rows.append([f"Section from {stretch}{girders}", _section(each)])
     if definition.added_mass_kg_m:
-        rows.append(["Added mass (kg/m)", f"{definition.added_mass_kg_m:,g}"])
-    if definition.cross_beams:
-        rows.append(["Girders", f"{definition.girders}, {definition.spacing_m:g} m apart"])
+        rows.append([LINE_MASS.label("Added mass"), LINE_MASS.typed(definition.added_mass_kg_m)])
+    if definition.cross_beams and definition.spacing_m:
+        rows.append(["Girders", f"{definition.girders}, {LENGTH.typed_text(definition.spacing_m)} apart"])
         rows.append(["Cross beams", _section(definition.cross_beams)])
-    return rows + [[f"Support at {each.position_m:g} m", each.kind] for each in definition.supports]
+    return rows + [
+        [f"Support at {LENGTH.typed_text(each.position_m)}", each.kind] for each in definition.supports
+    ]
 
 
 def _section(section: Section) -> str:
     area, inertia, _, _ = section.properties()
-    sizes = f"{section.width_m:g} × {section.depth_m:g} m; " if section.width_m and section.depth_m else ""
-    return f"{sizes}A = {sig_figs(area)} m²; I = {sig_figs(inertia)} m⁴"
+    words = f"A = {SECTION_AREA.text(area)}; I = {SECTION_INERTIA.text(inertia)}"
+    if section.width_m and section.depth_m:
+        return f"{SECTION_SIZE.typed(section.width_m)} × {SECTION_SIZE.typed_text(section.depth_m)}; {words}"
+    return words
 
 
 def tables(model: GirderModel) -> list[Table]:
@@ -91,20 +108,23 @@ def tables(model: GirderModel) -> list[Table]:
         cases = [case.id for case in definition.load_cases]
         rows = []
         for each in definition.sensors:
-            values = [f"{sig_figs(value, 3)} {UNITS[each.kind]}" for value in read.get(each, [])]
-            place = str(each.girder), sig_figs(each.position_m)
+            values = [READINGS[each.kind].text(value, 3) for value in read.get(each, [])]
+            place = str(each.girder), LENGTH.typed(each.position_m)
             rows.append([each.id, each.kind, *place, *(values or [""] * len(cases))])
         note = "Under each load case is what the model would read." if read and cases else ""
-        found.append(Table("Sensors", ["Id", "Kind", "Girder", "At (m)", *cases], rows, note, words=2))
+        found.append(
+            Table("Sensors", ["Id", "Kind", "Girder", LENGTH.label("At"), *cases], rows, note, words=2)
+        )
     if definition.load_cases:
         rows = [
             [case.id, str(load.girder), *_load(load)] for case in definition.load_cases for load in case.loads
         ]
-        found.append(Table("Load cases", ["Id", "Girder", "At (m)", "Load"], rows))
+        found.append(Table("Load cases", ["Id", "Girder", LENGTH.label("At"), "Load"], rows))
     return found
 
 
 def _load(load: Load) -> list[str]:
+    at = " to ".join(LENGTH.typed(x) for x in (load.position_m, load.from_m, load.to_m) if x is not None)
     if load.force_n is not None:
-        return [f"{load.position_m:g}", f"{sig_figs(load.force_n / 1000)} kN"]
-    return [f"{load.from_m:g} to {load.to_m:g}", f"{sig_figs((load.force_n_m or 0) / 1000)} kN/m"]
+        return [at, FORCE.typed_text(load.force_n / 1000)]
+    return [at, LINE_LOAD.typed_text((load.force_n_m or 0) / 1000)]

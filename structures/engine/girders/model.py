@@ -15,9 +15,11 @@ from scipy.sparse.linalg import eigsh, splu
 from core.errors import Refused
 from structures.engine.girders import beam_element
 from structures.engine.girders.definition import CLOSE_M, GirderDefinition, Load
+from structures.engine.quantities import LENGTH, SMALL_LENGTH, STRAIN
 
 DENSE_UP_TO = 200
-UNITS = {"deflection": "mm", "strain": "µε"}
+READINGS = {"deflection": SMALL_LENGTH, "strain": STRAIN}
+"""What each kind of gauge reads."""
 
 
 class GirderModel:
@@ -34,7 +36,7 @@ class GirderModel:
 
     def __init__(self, definition: GirderDefinition) -> None:
         self.definition, self.stations = definition, definition.stations()
-        self.gauges = [each for each in definition.sensors if each.kind in UNITS]
+        self.gauges = [each for each in definition.sensors if each.kind in READINGS]
         grid = np.arange(definition.girders * len(self.stations)).reshape(definition.girders, -1)
         along = np.column_stack([grid[:, :-1].ravel(), grid[:, 1:].ravel()])
         joined = grid[:, self._cross_stations()]
@@ -103,7 +105,7 @@ class GirderModel:
         """Name an element, as 'element 10 (9 to 10 m)' for the index 9."""
         start, end = self.coordinates[self.nodes[element], 0]
         girder = f"girder {self.girders[element]}, " if self.definition.girders > 1 else ""
-        return f"element {element + 1} ({girder}{start:.4g} to {end:.4g} m)"
+        return f"element {element + 1} ({girder}{LENGTH.between(start, end)})"
 
     def assemble(self, blocks: np.ndarray, chosen: np.ndarray | slice = slice(None)) -> sparse.csc_array:
         rows, columns = np.broadcast_arrays(self.dofs[chosen, :, None], self.dofs[chosen, None, :])
@@ -131,7 +133,11 @@ class GirderModel:
         """Return each point's element, the right-hand one at a node, and its share of the way along."""
         positions, girders = np.broadcast_arrays(np.atleast_1d(positions).astype(float), girders)
         if (off := positions[(positions < -CLOSE_M) | (positions > self.stations[-1] + CLOSE_M)]).size:
-            raise Refused(f"{off[0]:g} m lies off the structure, which is {self.stations[-1]:g} m long.")
+            raise Refused(
+                f"{LENGTH.text(off[0], 6)} lies off the structure, which is "
+                f"{LENGTH.text(self.stations[-1], 6)} long. Check the spans, and that the title of the "
+                "positions has their unit, as position_ft has."
+            )
         if (off := girders[(girders < 1) | (girders > self.definition.girders)]).size:
             raise Refused(f"There is no girder {off[0]}: the structure has {self.definition.girders}.")
         count = len(self.stations) - 1
@@ -177,7 +183,7 @@ class GirderModel:
 
     @cached_property
     def gauge_operator(self) -> tuple[sparse.csr_array, np.ndarray, np.ndarray]:
-        """The gauges read `matrix @ displacements + local / factors[elements, None]`, in UNITS.
+        """The gauges read `matrix @ displacements + local / factors[elements, None]`, in mm and microstrain.
 
         Returns those three. `local` is (gauges, load cases), from loads on a gauge's own element.
         """
@@ -205,7 +211,7 @@ class GirderModel:
         return splu(self.stiffness(factors)).solve(self.loads)
 
     def readings(self, factors: ArrayLike = 1.0, displacements: np.ndarray | None = None) -> np.ndarray:
-        """Return what the gauges read (gauges, load cases), in UNITS."""
+        """Return what the gauges read (gauges, load cases), in mm and microstrain."""
         matrix, local, elements = self.gauge_operator
         solved = self.displacements(factors) if displacements is None else displacements
         return matrix @ solved + local / np.broadcast_to(factors, len(self.nodes))[elements, None]

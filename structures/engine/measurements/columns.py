@@ -6,11 +6,26 @@ from typing import NamedTuple
 
 from core.errors import Refused
 from core.spreadsheets.reader import key
+from core.units import FOOT
+from structures.engine.quantities import INCH
 
 GRAVITY = 9.80665
 SECONDS = {"s": 1, "sec": 1, "secs": 1, "seconds": 1, "ms": 1e-3, "us": 1e-6, "μs": 1e-6, "ns": 1e-9}
 SECONDS |= {"min": 60, "minutes": 60, "h": 3600, "hours": 3600, "days": 86400}
-METRES = {"m": 1, "cm": 0.01, "mm": 0.001, "ft": 0.3048}
+METRES = {
+    "m": 1,
+    "meters": 1,
+    "metres": 1,
+    "cm": 0.01,
+    "mm": 0.001,
+    "ft": FOOT,
+    "feet": FOOT,
+    "in": INCH,
+    "inches": INCH,
+}
+BARE_COLUMNS = (
+    "Give each column its unit, as in “D1 (in)”: one with none is read as millimeters or as microstrain."
+)
 
 _NUMBERED = r"(_(no|nr|number|id|name))?"
 _CLOCK = "time|t|time_?stamp|date_?time|elapsed|elapsed_time|relative_time"
@@ -57,7 +72,8 @@ _SPELLINGS = {
     Unit("acceleration", "m/s²", 1): "m_s2 m_s_2 ms2 ms_2 mps2 m_s_s",
     Unit("acceleration", "cm/s²", 0.01): "cm_s2 cm_s_2 gal",
     Unit("acceleration", "mm/s²", 0.001): "mm_s2 mm_s_2",
-    Unit("acceleration", "ft/s²", 0.3048): "ft_s2 ft_s_2",
+    Unit("acceleration", "ft/s²", FOOT): "ft_s2 ft_s_2",
+    Unit("acceleration", "in/s²", INCH): "in_s2 in_s_2",
     Unit("acceleration", "g", GRAVITY): "g",
     Unit("acceleration", "mg", GRAVITY / 1e3): "mg",
     Unit("acceleration", "µg", GRAVITY / 1e6): "ug μg",
@@ -71,6 +87,12 @@ _BRACKETED = re.compile(r"(.*\S)\s*[(\[]([^()\[\]]+)[)\]]")
 def role(name: str, layout: str) -> str:
     """Return the role of the column with this key in a layout of ROLES, or ''."""
     return next((role for role, pattern in ROLES[layout].items() if re.fullmatch(pattern, name)), "")
+
+
+def position_unit(title: str) -> str:
+    """Return the key in METRES of the unit of a column of positions."""
+    ending = re.sub("^(position|x|chainage)", "", key(title)).rpartition("_")[2]
+    return ending if ending in METRES else "m"
 
 
 def split_unit(title: str) -> tuple[str, Unit | None]:
@@ -112,7 +134,9 @@ def column_of(sensor: str, titles: Sequence[str], sensors: Collection[str]) -> t
                 continue
             unit = UNITS.get(written.removeprefix(f"{name}_"))
             if bracketed and not unit:
-                raise Refused(f"The unit of the column “{title}” is not known. Use mm, µε, g or m/s².")
+                raise Refused(
+                    f"The unit of the column “{title}” is not known. Use in, mm, µε, g, ft/s² or m/s²."
+                )
             if unit and (split_unit(title)[0] == name or split_unit(title)[0] not in sensors):
                 found.append((index, unit))
     if len(found) > 1:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import signal, special
 
-from structures.engine.sheet import sig_figs
+from structures.engine.wording import sig_figs
 
 SERIES_FROM = 20
 

@@ -11,7 +11,8 @@ from structures.engine.measurements.records import Accelerations, MeasuredData, 
 from structures.engine.measurements.report import Report
 from structures.engine.measurements.spectrum_report import spectrum_report
 from structures.engine.measurements.static_report import static_report
-from structures.engine.sheet import Outcome, Sheet, Table, join_names, pluralise
+from structures.engine.sheet import Outcome, Sheet, Table
+from structures.engine.wording import join_names, pluralise
 
 UNCONFIRMED = "The peaks are not confirmed as modes: traffic and machines make peaks too."
 

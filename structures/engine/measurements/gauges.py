@@ -5,16 +5,19 @@ import pandas as pd
 
 from core.errors import Refused
 from core.spreadsheets.reader import key
-from structures.engine.girders.model import UNITS, GirderModel
+from structures.engine.girders.model import READINGS, GirderModel
 from structures.engine.measurements.columns import column_of
 from structures.engine.measurements.records import Readings
-from structures.engine.sheet import join_names
+from structures.engine.wording import join_names
 
 MAX_VALUES = 50_000_000
 
 
 def gauge_readings(model: GirderModel, readings: Readings) -> np.ndarray:
-    """Return (sets, gauges, load cases), NaN where unread, in UNITS, which a bare column is taken to have."""
+    """Return (sets, gauges, load cases), NaN where unread.
+
+    They are in mm and microstrain, which a column with no unit is taken to have.
+    """
     titles = [readings.titles[name] for name in readings.values]
     ids = {key(each.id) for each in model.definition.sensors}
     if not model.gauges:
@@ -36,7 +39,7 @@ def gauge_readings(model: GirderModel, readings: Readings) -> np.ndarray:
             if unit and unit.kind != gauge.kind:
                 raise Refused(
                     f"The column “{titles[place]}” is in {unit.name}, "
-                    f"but sensor {gauge.id} reads {gauge.kind}, in {UNITS[gauge.kind]}."
+                    f"but sensor {gauge.id} reads {gauge.kind}, in {READINGS[gauge.kind].symbol}."
                 )
             found[sets, index, cases] = readings.values.iloc[:, place] * (unit.factor if unit else 1)
     return found

@@ -16,7 +16,7 @@ from structures.engine.measurements.mode_pairs import FREQUENCY_FACTOR, align, p
 from structures.engine.measurements.options import ModalOptions
 from structures.engine.measurements.records import Accelerations, Modes
 from structures.engine.measurements.ssi import LEAST_SAMPLES, ORDERS, Band, Pole, bands, overlap
-from structures.engine.sheet import join_names
+from structures.engine.wording import join_names
 
 WINDOW_CYCLES = 200
 LEAST_WINDOWS, MOST_WINDOWS, MAX_WINDOWS = 3, 20, 200

@@ -8,17 +8,9 @@ from structures.engine.measurements.estimates import CHANGE_HEADINGS, CHANGE_NOT
 from structures.engine.measurements.mode_pairs import FREQUENCY_FACTOR, align, pair_modes, scale_to_peak
 from structures.engine.measurements.records import Modes
 from structures.engine.measurements.report import Report, frequency_result, percent_change, rounded
-from structures.engine.sheet import (
-    KeyFigure,
-    Plot,
-    Series,
-    Style,
-    Table,
-    Tone,
-    join_names,
-    pluralise,
-    sig_figs,
-)
+from structures.engine.quantities import LENGTH
+from structures.engine.sheet import KeyFigure, Plot, Series, Style, Table, Tone
+from structures.engine.wording import join_names, pluralise, sig_figs
 
 SHAPES_DRAWN = 12
 POINTS_DRAWN = 500
@@ -75,7 +67,7 @@ def mode_report(
     for count, series in enumerate(curves[:SHAPES_DRAWN], 1):
         title = f"Mode {count}, {sig_figs(modes.frequencies[count - 1])} Hz"
         part.blocks.append(
-            Plot(title, _end_to_end(series[::-1]), "Position (m)", "Amplitude (peak = 1)", note)
+            Plot(title, _end_to_end(series[::-1]), LENGTH.label("Position"), "Amplitude (peak = 1)", note)
         )
     return part
 
@@ -86,7 +78,9 @@ Curve = tuple[Series, np.ndarray]
 
 def _curve(name: str, at: Modes, shape: np.ndarray, style: Style, tone: Tone) -> Curve:
     every = 1 + len(shape) // POINTS_DRAWN
-    return Series(name, at.positions[::every], shape[::every], style, tone), at.girders[::every]
+    return Series(name, LENGTH.convert(at.positions[::every]), shape[::every], style, tone), at.girders[
+        ::every
+    ]
 
 
 def _end_to_end(curves: list[Curve]) -> list[Series]:

@@ -9,11 +9,19 @@ from core.errors import Refused
 from core.progress import Progress, silent
 from core.spreadsheets.reader import MAX_COLUMNS, key
 from core.spreadsheets.values import map_distinct
-from structures.engine.measurements.columns import METRES, MODES, is_temperature, kind_from_title, split_unit
+from structures.engine.measurements.columns import (
+    METRES,
+    MODES,
+    is_temperature,
+    kind_from_title,
+    position_unit,
+    split_unit,
+)
 from structures.engine.measurements.records import Accelerations, MeasuredData, Modes, Readings
 from structures.engine.measurements.table import MAX_CELLS, MeasurementTable, cell_error, load
 from structures.engine.measurements.times import row_times
-from structures.engine.sheet import join_names, pluralise
+from structures.engine.quantities import SMALL_LENGTH
+from structures.engine.wording import join_names, pluralise
 
 KINDS = ("modes", "accelerations", "readings")
 MAX_ROWS = 1_000_000
@@ -131,9 +139,9 @@ def _mode_rows(grid: MeasurementTable) -> pd.DataFrame:
         stated = grid.numbers[girder]
         grid.forbid(~stated.isin(range(1, 1001)), girder, "a girder is a whole number from 1.")
         rows["girder"] = stated.astype(int)
-    unit = key(grid.titles[position]).removeprefix("position").rpartition("_")[2]
-    rows["position"] = (grid.numbers[position] * METRES.get(unit, 1)).round(9)
-    grid.forbid(rows["position"].abs() > 1e6, position, "the position is more than 1,000 km from the origin.")
+    unit = position_unit(grid.titles[position])
+    rows["position"] = (grid.numbers[position] * METRES[unit]).round(9)
+    grid.forbid(rows["position"].abs() > 1e6, position, "the position is too far from the origin.")
     rows["amplitude"], stated = grid.numbers[amplitude], grid.numbers[frequency]
     rows["frequency"] = stated.groupby([rows["measurement"], rows["mode"]]).transform("first")
     grid.forbid(
@@ -169,7 +177,10 @@ def _modes(grid: MeasurementTable) -> list[Modes]:
         gap = np.setdiff1d(np.arange(len(rows) + 1), flat)[0]
         measurement, mode, point = map(int, np.unravel_index(gap, size))
         girder, position = firsts[2][["girder", "position"]].iloc[point]
-        where = f"{position:g} m" + (f" on girder {girder:g}" if grid.one("girder") else "")
+        unit = position_unit(grid.titles[grid.one("position_m")])
+        where = f"{position / METRES[unit]:g} {unit}" + (
+            f" on girder {girder:g}" if grid.one("girder") else ""
+        )
         raise Refused(
             f"{named(measurement, mode)} has no amplitude at {where}. "
             "Every mode needs the same points, and every measurement the same modes."
@@ -211,7 +222,7 @@ def _wide_kind(grid: MeasurementTable, seconds: pd.Series) -> str:
         return "accelerations"
     raise Refused(
         f"The columns have no units, and {rate:.3g} times a second could be vibration or a static test. "
-        f"{ask}, or add units to the header, as in “{said['']} (g)” or “{said['']} (mm)”."
+        f"{ask}, or add units to the header, as in “{said['']} (g)” or “{said['']} ({SMALL_LENGTH.symbol})”."
     )
 
 

@@ -9,7 +9,8 @@ from structures.engine.measurements.options import ExamineOptions
 from structures.engine.measurements.records import Accelerations, Modes
 from structures.engine.measurements.report import Report, frequency_result, percent_change, rounded
 from structures.engine.measurements.spectra import Spectrum, same_peaks, spectrum
-from structures.engine.sheet import KeyFigure, Plot, Series, Table, Tone, join_names, pluralise, sig_figs
+from structures.engine.sheet import KeyFigure, Plot, Series, Table, Tone
+from structures.engine.wording import join_names, pluralise, sig_figs
 
 PLOTTED = 2100
 REFERENCE_PEAKS = 60

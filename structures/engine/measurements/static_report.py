@@ -13,17 +13,8 @@ from structures.engine.measurements.estimates import Change, Estimate, change, m
 from structures.engine.measurements.reader import describe
 from structures.engine.measurements.records import Readings
 from structures.engine.measurements.report import Report, downsample, rounded
-from structures.engine.sheet import (
-    TONES,
-    KeyFigure,
-    Plot,
-    Series,
-    Style,
-    Table,
-    join_names,
-    pluralise,
-    sig_figs,
-)
+from structures.engine.sheet import TONES, KeyFigure, Plot, Series, Style, Table
+from structures.engine.wording import join_names, pluralise, sig_figs
 
 MAX_MEANS = 5000
 ROWS_SHOWN, SENSORS_DRAWN, POINTS_DRAWN = 300, 24, 1000

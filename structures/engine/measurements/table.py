@@ -18,7 +18,7 @@ from core.spreadsheets.regular import LEAST_LINES, regular_cells
 from core.spreadsheets.values import BLANKS, decimal_mark, number, parse_each
 from core.spreadsheets.workbooks import is_workbook, sheets
 from structures.engine.measurements.columns import LABELS, LONG, MODES, SECONDS, UNITS, is_temperature, role
-from structures.engine.sheet import join_names
+from structures.engine.wording import join_names
 
 MAX_BYTES = 500_000_000
 MAX_CELLS = 30_000_000

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.errors import Refused
 from core.progress import Progress, silent, stage
-from structures.engine.sheet import Block, KeyFigure, Outcome, Sheet, Table, join_names, sig_figs
+from structures.engine.sheet import Block, KeyFigure, Outcome, Sheet, Table
 from structures.engine.truss import drawing, report_parts
 from structures.engine.truss import load_path as paths
 from structures.engine.truss.limits import Limits
@@ -16,6 +16,7 @@ from structures.engine.truss.mechanics import Bars, State
 from structures.engine.truss.model import AXES, Truss
 from structures.engine.truss.options import AnalysisOptions
 from structures.engine.truss.verification import SolverRun, verify_state
+from structures.engine.wording import join_names, sig_figs
 
 MAX_NETWORK_NODES = 300
 AGREEMENT = 5e-4

@@ -8,7 +8,7 @@ import numpy as np
 
 from core.progress import Progress, silent, stage
 from structures.engine.documents import Document
-from structures.engine.sheet import Block, KeyFigure, Outcome, Sheet, Table, sig_figs
+from structures.engine.sheet import Block, KeyFigure, Outcome, Sheet, Table
 from structures.engine.truss import load_path as paths
 from structures.engine.truss import report_parts
 from structures.engine.truss.drawing import drawing
@@ -19,6 +19,7 @@ from structures.engine.truss.model import Truss
 from structures.engine.truss.options import CapacityOptions
 from structures.engine.truss.path_ends import MAX_NETWORK_NODES, SAME_FACTOR, PathEnd, lowest, path_ends
 from structures.engine.truss.verification import NAMES, SolverRun
+from structures.engine.wording import sig_figs
 
 
 @dataclass(frozen=True)

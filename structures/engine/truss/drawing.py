@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from structures.engine.sheet import Plot, Series, Style, Tone, sig_figs
+from structures.engine.sheet import Plot, Series, Style, Tone
 from structures.engine.truss.model import AXES, Truss
+from structures.engine.wording import sig_figs
 
 TURN, TILT = np.radians([25, 25])
 RIGHT = [np.cos(TURN), np.sin(TURN), 0]

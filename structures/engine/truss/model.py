@@ -13,9 +13,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from core.errors import Refused
-from structures.engine.sheet import name_all
 from structures.engine.truss.banded import factorised
 from structures.engine.truss.definition import TrussDefinition
+from structures.engine.wording import name_all
 
 AXES = "xyz"
 SLACK = 1e-6

@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from core.progress import Progress, stage
-from structures.engine.sheet import sig_figs
 from structures.engine.truss import load_path as paths
 from structures.engine.truss.limits import Limits
 from structures.engine.truss.mechanics import Bars, State
 from structures.engine.truss.verification import SolverRun, verify_state
+from structures.engine.wording import sig_figs
 
 MAX_NETWORK_NODES = 120
 SAME_FACTOR, SAME_SHAPE = 1e-3, 1e-2

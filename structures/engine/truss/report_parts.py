@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from structures.engine.sheet import Plot, Table, join_names, name_all, sig_figs
+from structures.engine.sheet import Plot, Table
 from structures.engine.truss.drawing import drawing
 from structures.engine.truss.limits import COMPRESSION, TENSION, Limits
 from structures.engine.truss.model import AXES, Truss
+from structures.engine.wording import join_names, name_all, sig_figs
 
 MAX_ROWS = 250
 SCOPE = (
@@ -17,7 +18,8 @@ SCOPE = (
 
 
 def stress_unit(truss: Truss) -> str:
-    return f"{truss.units.force}/{truss.units.length}²"
+    unit = f"{truss.units.force}/{truss.units.length}²"
+    return {"kip/in²": "ksi", "lbf/in²": "psi"}.get(unit, unit)
 
 
 def percent(share: float) -> str:

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from core.progress import Progress, silent, stage
-from structures.engine.sheet import Block, KeyFigure, Outcome, Plot, Sheet, Table, join_names, sig_figs
+from structures.engine.sheet import Block, KeyFigure, Outcome, Plot, Sheet, Table
 from structures.engine.truss import drawing, report_parts, slsqp
 from structures.engine.truss.analysis import instability_warning
 from structures.engine.truss.materials import Curves
@@ -15,6 +15,7 @@ from structures.engine.truss.model import Truss
 from structures.engine.truss.options import SizingOptions
 from structures.engine.truss.sizing_problem import SizingProblem
 from structures.engine.truss.verification import SolverRun
+from structures.engine.wording import join_names, sig_figs
 
 MAX_NETWORK_MEMBERS = 300
 FEASIBLE = 1e-4

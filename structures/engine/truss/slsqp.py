@@ -7,8 +7,8 @@ from scipy.optimize import minimize
 
 from core.errors import Refused
 from core.progress import Progress, stage
-from structures.engine.sheet import sig_figs
 from structures.engine.truss.sizing_problem import SizingProblem
+from structures.engine.wording import sig_figs
 
 FEASIBLE = 1e-6
 ITERATIONS = 300

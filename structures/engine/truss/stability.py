@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from core.errors import Refused
 from core.progress import Progress, silent, stage
-from structures.engine.sheet import Block, KeyFigure, Outcome, Plot, Series, Sheet, join_names, sig_figs
+from structures.engine.sheet import Block, KeyFigure, Outcome, Plot, Series, Sheet
 from structures.engine.truss import drawing, report_parts
 from structures.engine.truss import load_path as paths
 from structures.engine.truss.limits import Limits
@@ -14,6 +14,7 @@ from structures.engine.truss.model import Truss
 from structures.engine.truss.options import CriticalOptions
 from structures.engine.truss.path_ends import MAX_NETWORK_NODES, SAME_FACTOR, PathEnd, lowest, path_ends
 from structures.engine.truss.verification import NAMES, SolverRun
+from structures.engine.wording import join_names, sig_figs
 
 KINDS = {"limit": "limit point", "bifurcation": "bifurcation", None: "none"}
 

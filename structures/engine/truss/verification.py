@@ -10,10 +10,11 @@ from threadpoolctl import threadpool_limits
 
 from core.errors import Refused
 from structures.engine.documents import Document
-from structures.engine.sheet import Table, sig_figs
+from structures.engine.sheet import Table
 from structures.engine.truss.mechanics import State
 from structures.engine.truss.model import Truss
 from structures.engine.truss.options import SolverOptions
+from structures.engine.wording import sig_figs
 
 BALANCED = 1e-4
 NAMES = {"fem": "Finite elements", "network": "Network"}

@@ -3,12 +3,13 @@
 import numpy as np
 
 from structures.engine.documents import Document
-from structures.engine.sheet import Block, KeyFigure, Sheet, Table, Tree, join_names
+from structures.engine.sheet import Block, KeyFigure, Sheet, Table, Tree
 from structures.engine.twin import components, optimal_trees, sensor_model, tree_trainer, trees
 from structures.engine.twin.labels import CLASSIFIERS, NO_BASELINE, alike_warning, name_components, percent
 from structures.engine.twin.options import TwinOptions
 from structures.engine.twin.storage import Twin
 from structures.engine.twin.tree_trainer import Candidate, TrainedTrees
+from structures.engine.wording import join_names
 
 SCORES = {
     "tree": "Tuned tree",
@@ -49,6 +50,7 @@ def build_sheet(
     drawing = components.numbered(twin.model, twin.owners, twin.varied, "Varied")
     blocks: list[Block] = [drawing, _seen(twin, result), _accuracy(result), _tuning(trained)]
     readings = sensor_model.names(twin.model, twin.sensing.used)
+    sizes = sensor_model.unit_sizes(twin.model, twin.sensing.used)
     levels = [f"Loss of {percent(each)}" if each else "No loss" for each in twin.levels]
     for entry, each in zip(varied, trained, strict=True):
         shown = {"tuned tree": each.chosen} | (
@@ -56,7 +58,7 @@ def build_sheet(
         )
         for kind, candidate in shown.items():
             title = f"Component {entry['component']} ({entry['place']}): {kind}"
-            root = trees.to_branch(candidate.tree, readings, levels)
+            root = trees.to_branch(trees.normalise(trees.in_units(candidate.tree, sizes)), readings, levels)
             blocks.append(
                 Tree(title, root, _optimality_note(candidate), wide=trees.terms(candidate.tree) > 1)
             )

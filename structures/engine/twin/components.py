@@ -7,6 +7,7 @@ import numpy as np
 
 from structures.engine.girders.drawing import drawing
 from structures.engine.girders.model import GirderModel
+from structures.engine.quantities import LENGTH
 from structures.engine.sheet import Plot, Series
 
 
@@ -34,7 +35,7 @@ def place(model: GirderModel, owners: np.ndarray, component: int) -> str:
     """Say where a component is, as 'girder 2, 8 to 12 m'."""
     members = np.flatnonzero(owners == component)
     along = model.coordinates[model.nodes[members], 0]
-    stretch = f"{along.min():.4g} to {along.max():.4g} m" if np.ptp(along) else f"at {along.min():.4g} m"
+    stretch = LENGTH.between(along.min(), along.max()) if np.ptp(along) else f"at {LENGTH.text(along.min())}"
     girder = model.nodes[members[0], 0] // len(model.stations) + 1
     if members[0] >= model.elements:
         return f"cross beams of girders {girder} and {girder + 1}, {stretch}"
@@ -60,4 +61,6 @@ def numbered(model: GirderModel, owners: np.ndarray, marked: Sequence[int], mark
         Series("", ticks[:, 0], ticks[:, 1], "line", "ink"),
         Series("", x, y, "text", "ink", labels=[str(each + 1) for each in range(len(x))]),
     ]
-    return replace(base, title="Components", series=[*base.series, *series])
+    return replace(
+        base, title="Components", series=[*base.series, *(each.converted(LENGTH, LENGTH) for each in series)]
+    )

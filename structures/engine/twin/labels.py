@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from structures.engine.sheet import join_names, sig_figs
+from structures.engine.wording import join_names, sig_figs
 
 CLASSIFIERS = {"trees": "the trees", "linear": "the linear model"}
 NO_BASELINE = (

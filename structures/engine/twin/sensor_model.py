@@ -9,9 +9,10 @@ import numpy as np
 from scipy import stats
 
 from core.errors import Refused
-from structures.engine.girders.model import UNITS, GirderModel
-from structures.engine.sheet import join_names
+from structures.engine.girders.model import READINGS, GirderModel
+from structures.engine.measurements.columns import BARE_COLUMNS
 from structures.engine.twin.options import Allowance
+from structures.engine.wording import join_names
 
 SMALLEST_RANGE = 0.25
 """No sensor is quieter than one that reads this share of the largest reading of its kind."""
@@ -66,11 +67,17 @@ def names(model: GirderModel, used: np.ndarray) -> list[str]:
     """Name the readings, as 'S3 [truck, µε]'. A sole load case goes unnamed."""
     cases = [f"{each.id}, " for each in model.definition.load_cases]
     every = [
-        f"{gauge.id} [{case if cases[1:] else ''}{UNITS[gauge.kind]}]"
+        f"{gauge.id} [{case if cases[1:] else ''}{READINGS[gauge.kind].symbol}]"
         for gauge in model.gauges
         for case in cases
     ]
     return [every[each] for each in used]
+
+
+def unit_sizes(model: GirderModel, used: np.ndarray) -> np.ndarray:
+    """Return for each reading the size of the agency's unit, in mm or microstrain."""
+    sizes = np.array([READINGS[gauge.kind].unit.size for gauge in model.gauges])
+    return sizes[used // len(model.definition.load_cases)]
 
 
 def validate_readings(model: GirderModel, readings: np.ndarray) -> np.ndarray:
@@ -129,8 +136,7 @@ def with_baseline(
     ratio = float(np.median(intact[large] / sensing.modelled[large])) if large.any() else 1.0
     if not LOADS[0] <= abs(ratio) <= LOADS[1]:
         raise Refused(
-            f"The intact readings are {ratio:.3g} times the model's. Check the loads, and that deflections "
-            "are in mm and strains in microstrain."
+            f"The intact readings are {ratio:.3g} times the model's. Check the loads. {BARE_COLUMNS}"
         )
     # A reading near zero says little of its gain, and takes that of the others.
     doubt = (0.1 * np.maximum(abs(sensing.modelled), _ranges(sensing, model))) ** 2 + NOTHING**2

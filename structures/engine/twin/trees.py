@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from structures.engine.documents import Document
-from structures.engine.sheet import Branch, sig_figs
+from structures.engine.sheet import Branch
+from structures.engine.wording import sig_figs
 
 DIGITS = 4
 
@@ -81,6 +82,14 @@ def normalise(node: Node) -> Node:
     return Split(
         node.readings, weights, rounded(node.threshold / first), *((yes, no) if first > 0 else (no, yes))
     )
+
+
+def in_units(node: Node, sizes: np.ndarray) -> Node:
+    """Return the same tree for readings that are measured in units of these sizes."""
+    if isinstance(node, Leaf):
+        return node
+    weights = tuple((sizes[list(node.readings)] * node.weights).tolist())
+    return replace(node, weights=weights, yes=in_units(node.yes, sizes), no=in_units(node.no, sizes))
 
 
 def to_branch(node: Node, readings: list[str], levels: list[str]) -> Branch:

@@ -6,12 +6,14 @@ from typing import Literal
 import numpy as np
 
 from structures.engine.documents import Document
-from structures.engine.sheet import TONES, Block, KeyFigure, Plot, Series, Sheet, Table, join_names, sig_figs
+from structures.engine.quantities import LENGTH, SMALL_LENGTH, STRAIN
+from structures.engine.sheet import TONES, Block, KeyFigure, Plot, Series, Sheet, Table
 from structures.engine.twin import components
 from structures.engine.twin.fitter import MODEL_ERROR
 from structures.engine.twin.history import ReadingSet
 from structures.engine.twin.labels import CLASSIFIERS, NO_BASELINE, alike_warning, name_components, percent
 from structures.engine.twin.storage import Twin
+from structures.engine.wording import join_names, sig_figs
 
 SETS_DRAWN = 300
 SETS_LISTED = 50
@@ -157,18 +159,28 @@ def _misfits(every: list[ReadingSet]) -> Plot:
 def _responses(responses: Document) -> list[Block]:
     line = responses["line"]
     blocks: list[Block] = []
-    for name, quantity, axis in [
-        ("deflection_mm", "Deflection", "Deflection (mm, positive down)"),
-        ("strain_microstrain", "Soffit strain", "Strain (µε, tension positive)"),
+    for name, quantity, what, axis in [
+        ("deflection_mm", SMALL_LENGTH, "Deflection", f"Deflection ({SMALL_LENGTH.symbol}, positive down)"),
+        ("strain_microstrain", STRAIN, "Soffit strain", "Strain (µε, tension positive)"),
     ]:
         if name in line:
             intact = Series("Intact", line["position_m"], line[f"intact_{name}"], "dashed", "faint")
-            series = [intact, Series("The twin's state", line["position_m"], line[name])]
-            title = f"{quantity} of girder {line['girder']} under {line['load_case']}"
-            blocks.append(Plot(title, series, "Position (m)", axis, "Computed from the model, not measured."))
-    columns = "girder", "position_m", "intact_mm", "deflection_mm"
-    rows = [[each["load_case"], *(sig_figs(each[name]) for name in columns)] for each in responses["largest"]]
-    headings = ["Load case", "Girder", "Position (m)", "Intact (mm)", "Now (mm)"]
+            now = Series("The twin's state", line["position_m"], line[name])
+            series = [each.converted(LENGTH, quantity) for each in (intact, now)]
+            title = f"{what} of girder {line['girder']} under {line['load_case']}"
+            note = "Computed from the model, not measured."
+            blocks.append(Plot(title, series, LENGTH.label("Position"), axis, note))
+    rows = [
+        [
+            each["load_case"],
+            str(each["girder"]),
+            LENGTH.number(each["position_m"]),
+            SMALL_LENGTH.number(each["intact_mm"]),
+            SMALL_LENGTH.number(each["deflection_mm"]),
+        ]
+        for each in responses["largest"]
+    ]
+    headings = ["Load case", "Girder", LENGTH.label("Position"), *map(SMALL_LENGTH.label, ["Intact", "Now"])]
     return [
         *blocks,
         Table("Largest deflections", headings, rows, "Computed at the model's nodes.", wide=True),

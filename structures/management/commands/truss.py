@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from core import preferences
 from structures.engine import definitions
 from structures.engine.truss.standard import StandardTruss
 from structures.management.base import CalculationCommand, add_action, add_options, typed_options
@@ -24,5 +25,7 @@ class Command(CalculationCommand):
         if "calculation" in options:
             super().handle(**options)
         else:
-            document = StandardTruss.from_document(typed_options(options)).definition()
+            typed = typed_options(options)
+            with preferences.using_units(StandardTruss.units_of(typed)):
+                document = StandardTruss.from_document(typed).definition()
             options["out"].write_text(definitions.as_text(document), "utf-8")
