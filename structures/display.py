@@ -25,7 +25,7 @@ def inputs(calculation: Calculation) -> list[list[str]]:
     """Return the structure, files and options as pairs of a label and a value, in the units of its sheet."""
     given, method = calculation.inputs, calculation.kind
     found = [["Structure", given["structure"]]] if given["structure"] else []
-    # Calculations from before version 0.4.0 state no units.
+    # Older calculations state no units, and are metric.
     with preferences.using_units(given.get("units", "metric")):
         if method.structure == GIRDERS and given.get("definition"):
             found += properties(GirderDefinition.from_document(given["definition"]))

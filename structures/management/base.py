@@ -67,7 +67,7 @@ def add_options(parser: ArgumentParser, options_model: type[Options]) -> None:
         else:
             add(name, words, type=kind, metavar="TEXT" if kind is str else "N")
         if quantity:
-            add(quantity.us_key(name), f"The same in {quantity.us.symbol}.", type=kind, metavar="N")
+            add(quantity.us_key(name), f"{field.title} ({quantity.us.symbol}).", type=kind, metavar="N")
 
 
 def _choice(choices: tuple[str, ...], text: str) -> str:

@@ -29,7 +29,7 @@ def test_every_method_has_a_runner():
 def test_the_manuals_structures_stand():
     page = (Path(__file__).parents[2] / "docs" / "engineering.md").read_text("utf-8")
     examples = [definitions.model_of(json.loads(text)) for text in re.findall(r"(?s)```json\n(.*?)```", page)]
-    assert [each.elements for each in examples] == [20, 66]
+    assert [each.elements for each in examples] == [20, 20, 66]
 
 
 def test_identify_damage_gives_a_loss_for_each_element(run):

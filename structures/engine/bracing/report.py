@@ -51,7 +51,7 @@ def calculation_sheet(
         KeyFigure("Brace force, one imperfect", force_one, f"{source}; {force_both} with both"),
         KeyFigure("Share of the buckling moment", f"{moment / critical:.0%}", f"of {_moment(critical)}"),
     ]
-    tables = [_side_by_side(found), _bars(found), _stiffnesses(found), _strengths(found), _inputs(case, pair)]
+    tables = [_side_by_side(found), _strengths(found), _bars(found), _stiffnesses(found), _inputs(case, pair)]
     drawings = [plots.cross_section(pair), plots.plan(pair), *sensitivities, plots.bar_forces(found)]
     return Sheet(headline, figures, _warnings(found), [*tables, *drawings], _method(found, network))
 
@@ -187,7 +187,7 @@ def _strengths(found: Solution) -> Table:
         for name, source, m in rows
     ]
     note = f"{equations.AASHTO}. Nominal values, with no resistance factor."
-    return Table("Strength of one girder", headings, cells, note, words=2)
+    return Table("Strength of one girder", headings, cells, note, words=2, wide=True)
 
 
 def _inputs(case: BracingCase, pair: GirderPair) -> Table:
@@ -222,7 +222,7 @@ def _method(found: Solution, network: Surrogate) -> list[str]:
         "wind or overhang brackets.",
         "An imperfect girder's top flange is out of line by L/2000 over the span, L_b/500 at the brace "
         "nearest the peak moment and L_b/2000 within the next segment. Each figure is for the worst "
-        "direction. The network learnt the case of one imperfect girder, but both may be imperfect: design "
+        "direction. The network learned the case of one imperfect girder, but both may be imperfect: design "
         "for the greater figure, and for no less than the code requires.",
         "A brace's horizontal forces on a girder make a couple, the brace moment, and a net push, the brace "
         "force. The greatest and least moments are at the two ends of the braces.",

@@ -77,6 +77,7 @@ def fit_stiffness(
             raise Refused(
                 f"These {source} do not belong to this model: they need {factor:.3g} times its stiffness. "
                 "Check the units, the section and the modulus."
+                + (f" {BARE_COLUMNS}" if source == "readings" else "")
             )
     doubt, patterns = model_doubt(matcher) if matcher else "", _patterns(model)
     overall, local = np.log(list(starts.values())).mean(), np.zeros(len(model.nodes))

@@ -113,7 +113,14 @@ def tables(model: GirderModel) -> list[Table]:
             rows.append([each.id, each.kind, *place, *(values or [""] * len(cases))])
         note = "Under each load case is what the model would read." if read and cases else ""
         found.append(
-            Table("Sensors", ["Id", "Kind", "Girder", LENGTH.label("At"), *cases], rows, note, words=2)
+            Table(
+                "Sensors",
+                ["Id", "Kind", "Girder", LENGTH.label("At"), *cases],
+                rows,
+                note,
+                words=2,
+                wide=len(cases) > 2,
+            )
         )
     if definition.load_cases:
         rows = [

@@ -12,7 +12,7 @@ KINDS = ("all", "role", "group", "member")
 """A line for a later kind overrides one for an earlier."""
 AMOUNT = re.compile(r"(\d{1,9}(?:[.,]\d{0,20})?|\.\d{1,20}) ?(%?)", re.ASCII)
 STATE_LOSSES = (0, 5, 15, 30)
-"""The loss assumed for condition states 1 to 4, in per cent."""
+"""The loss assumed for condition states 1 to 4, in percent."""
 
 Names = dict[str, list[tuple[str, str]]]
 Members = dict[tuple[str, str], list[str]]
@@ -79,7 +79,7 @@ def _split(line: str) -> tuple[str, float]:
         raise ValueError("write a name, a colon and a percentage, such as “member 7: 25%”")
     percent = float(amount[1].replace(",", "."))
     if percent and not amount[2]:
-        raise ValueError("write the loss with a per cent sign, since a bare number could be a fraction")
+        raise ValueError("write the loss with a percent sign, since a bare number could be a fraction")
     if percent > 100:
         raise ValueError("a loss cannot exceed 100%")
     return name, percent / 100

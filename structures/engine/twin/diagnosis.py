@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from scipy import special
 
+from structures.engine.measurements.columns import BARE_COLUMNS
 from structures.engine.twin import observability, trees
 from structures.engine.twin.fitter import Fit, Fitter, nonnegative_fit
 from structures.engine.twin.labels import name_components
@@ -100,7 +101,7 @@ class Diagnoser:
                 return Diagnosis(
                     "unusable",
                     f"The readings under {case.id} are {round(load, 2) + 0.0:,.3g} times the intact ones. "
-                    "Check the load, the signs and the units.",
+                    f"Check the load, the signs and the units. {BARE_COLUMNS}",
                 )
         return None
 
