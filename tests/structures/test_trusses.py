@@ -417,7 +417,7 @@ def test_losses_by_member_override_those_by_group_and_role():
     ("text", "words"),
     [
         ("1: 25%", "write “member 1” or “group 1”"),
-        ("2: 0.25", "per cent sign"),
+        ("2: 0.25", "percent sign"),
         ("2: 101%", "exceed 100%"),
         ("2: -5%", "a percentage"),
         ("2: 5%, member 1: 5%", "no member, group or role"),
