@@ -5,7 +5,6 @@ Each app declares its own in a module named `job_types`.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from importlib import import_module
 from typing import Generic, TypeVar
 
@@ -53,6 +52,9 @@ class JobType(Generic[Params, Result]):
     template: str = ""
     """Shows a finished job's result on its page."""
 
+    def __post_init__(self) -> None:
+        _declared[self.name] = self
+
     def params_of(self, job: Job) -> Params:
         return self.params.model_validate(job.params, context={"version": job.version})
 
@@ -60,15 +62,13 @@ class JobType(Generic[Params, Result]):
         return self.result.model_validate(job.result, context={"version": job.version})
 
 
-@cache
-def job_types() -> dict[str, JobType]:
-    """Return the types that the installed apps declare, singly or in a dictionary, by name."""
-    declaring = [app for app in apps.get_app_configs() if module_has_submodule(app.module, "job_types")]
-    modules = [import_module(f"{app.name}.job_types") for app in declaring]
-    values = [value for module in modules for name, value in vars(module).items() if name.isupper()]
-    values += [each for value in values if isinstance(value, dict) for each in value.values()]
-    return {each.name: each for each in values if isinstance(each, JobType)}
+_declared: dict[str, JobType] = {}
 
 
 def type_of(job: Job) -> JobType:
-    return job_types()[job.kind]
+    """Return a job's type. A command has loaded the one that it runs, and so need not load every app's."""
+    if job.kind not in _declared:
+        for app in apps.get_app_configs():
+            if module_has_submodule(app.module, "job_types"):
+                import_module(f"{app.name}.job_types")
+    return _declared[job.kind]

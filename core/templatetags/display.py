@@ -2,6 +2,7 @@
 
 import calendar
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from django import template
 from django.contrib.auth.models import User
@@ -9,12 +10,14 @@ from django.core.paginator import Page
 from django.forms import BoundField
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join, json_script
-from django_tables2 import Table
 
 from core import units
 from core.glossary import TERMS
 from core.web.charts import Figure
 from core.web.routes import permissions_of
+
+if TYPE_CHECKING:
+    from django_tables2 import Table  # Loading it would delay every command.
 
 register = template.Library()
 UNKNOWN = "–"
@@ -140,7 +143,7 @@ def checkboxes(field: BoundField) -> str:
 
 
 @register.filter
-def body_rows(table: Table) -> str:
+def body_rows(table: "Table") -> str:
     """The rows of a table's page. A template takes twice as long over their hundreds of cells."""
     attributes = [column.attrs["td"].as_html() for column in table.columns]
     rows = (

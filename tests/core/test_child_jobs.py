@@ -6,7 +6,6 @@ import pytest
 from django.db import OperationalError, transaction
 
 from core import jobs
-from core.jobs.types import job_types
 from core.models import Change, Job
 from core.progress import silent
 
@@ -52,9 +51,7 @@ CHILD = jobs.JobType(
 
 
 @pytest.fixture(autouse=True)
-def no_script(monkeypatch):
-    for job_type in PARENT, CHILD:
-        monkeypatch.setitem(job_types(), job_type.name, job_type)
+def no_script():
     script.clear()
     loaded.clear()
 

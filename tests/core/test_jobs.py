@@ -9,7 +9,6 @@ from django.utils import timezone
 from core import jobs
 from core.errors import Refused
 from core.jobs.queue import MAX_ATTEMPTS
-from core.jobs.types import job_types
 from core.models import Job
 
 pytestmark = pytest.mark.django_db
@@ -42,9 +41,8 @@ def handler(context):
 
 
 @pytest.fixture(autouse=True)
-def kind(monkeypatch):
+def no_calls():
     calls.clear()
-    monkeypatch.setitem(job_types(), "test", TEST)
 
 
 def executed(params):

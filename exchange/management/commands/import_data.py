@@ -7,7 +7,6 @@ from django.conf import settings
 from core.commands import Command as BaseCommand
 from core.commands import add_json_option
 from core.errors import Refused
-from exchange import fhwa_download
 from exchange.cli import add_import_options, import_paths, logged, print_import
 from exchange.models import ImportMessage
 
@@ -32,6 +31,8 @@ class Command(BaseCommand):
             raise Refused("Name the files to import, or give --fhwa STATE --years A-B.")
         downloaded = {}
         if options["fhwa"]:
+            from exchange import fhwa_download  # Here, so that other imports start sooner.
+
             years, folder = fhwa_download.parse_years(options["years"]), settings.HOME / "downloads"
             say = (lambda line: None) if options["json"] else self.say
             downloaded = fhwa_download.fetch(options["fhwa"], years, folder, say)
