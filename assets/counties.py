@@ -34,7 +34,7 @@ def county_name(county: str, *places: str) -> str:
     if not (county.isascii() and county.isdigit()):
         return county
     state = next(filter(None, map(by_name, places)), None)
-    if state and (name := _names().get(county if county[:-3] == state.fips else state.fips + county)):
+    if state and (name := all_names().get(county if county[:-3] == state.fips else state.fips + county)):
         return name
     return f"County {county}"
 
@@ -49,7 +49,7 @@ def county_names(counties: pd.Series, regions: pd.Series, agencies: pd.Series) -
 def counties_of(state: str) -> dict[str, str]:
     """Return the names of a state's counties by their three-digit codes, in the order of the names."""
     found = by_name(state)
-    names = [(name, code[2:]) for code, name in _names().items() if found and code[:2] == found.fips]
+    names = [(name, code[2:]) for code, name in all_names().items() if found and code[:2] == found.fips]
     return {code: name for name, code in sorted(names)}
 
 
@@ -66,7 +66,7 @@ def _letters(text: str) -> str:
 
 
 @cache
-def _names() -> dict[str, str]:
+def all_names() -> dict[str, str]:
     """Return every county's name by its five-digit code."""
     with county_file() as file:
         records = file.records(fields=["FIPS", "NAME", "LSAD"])

@@ -90,8 +90,6 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "portal.context.site",
             ],
-            # As an app, django-tables2 would make every command import the PostgreSQL driver.
-            "libraries": {"django_tables2": "django_tables2.templatetags.django_tables2"},
             "builtins": [
                 "core.templatetags.display",
                 "django.contrib.humanize.templatetags.humanize",
@@ -102,7 +100,6 @@ TEMPLATES = [
     }
 ]
 MESSAGE_TAGS = {message_levels.ERROR: "danger"}
-DJANGO_TABLES2_TEMPLATE = "core/table.html"
 BOOTSTRAP5 = {"server_side_validation": True, "success_css_class": "", "set_placeholder": False}
 TIME_ZONE = env.str("SPANKEEP_TIME_ZONE", "UTC")
 USE_I18N = False

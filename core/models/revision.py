@@ -3,6 +3,7 @@
 from typing import Self, cast
 
 from django.db import connection, models
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from core.models.visibility import BridgeRowQuerySet, Row
@@ -59,15 +60,18 @@ class Revision(models.Model):
 class RevisedQuerySet(BridgeRowQuerySet[Row]):
     def as_of(self, at: Revision | None) -> Self:
         """Return the rows in force once `at` was published, or will be if it is pending. None means now."""
-        # Few revisions are out of sight, so each row is checked against those.
-        later = models.Q(number__gt=at.number) if at and at.number else models.Q()
-        unseen = Revision.objects.filter(models.Q(number=None) | later).exclude(pk=at.pk if at else 0)
+        # Few revisions are out of sight, so each row is checked against those. They are named in SQL, since
+        # nearly every query has this, and building it from querysets takes longer than running most queries.
+        is_unseen, values = "number IS NULL AND id <> %s", [at.pk if at else 0]
+        if at and at.number:
+            is_unseen, values = "number IS NULL OR number > %s", [at.number]
+        keys = f"SELECT id FROM {Revision._meta.db_table} WHERE"
         if not issubclass(self.model, Versioned):
-            return self.exclude(
-                added_in__in=unseen | Revision.objects.filter(undone_in__in=Revision.published(at))
-            )
-        return self.exclude(added_in__in=unseen).filter(
-            models.Q(replaced_in=None) | models.Q(replaced_in__in=unseen)
+            unseen_or_undone = f"{keys} {is_unseen} OR undone_in_id IN ({keys} NOT ({is_unseen}))"
+            return self.exclude(added_in__in=RawSQL(unseen_or_undone, values * 2))
+        unseen = RawSQL(f"{keys} {is_unseen}", values)
+        return self.filter(
+            ~models.Q(added_in__in=unseen), models.Q(replaced_in=None) | models.Q(replaced_in__in=unseen)
         )
 
 

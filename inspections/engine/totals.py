@@ -27,7 +27,7 @@ VALID_YEARS, RECENT_YEARS = 4, 2
 Counts = Mapping[str, Mapping[str, int]]
 """By measure, a number for each key. `_present` and `_past` list the measures."""
 Group = tuple[str, ...]
-Term = tuple[str, pd.Series, pd.Series, ArrayLike]
+Term = tuple[str, pd.Series | np.ndarray, pd.Series | np.ndarray, ArrayLike]
 """A measure, and for each row its group, its key and the amount that it adds."""
 
 
@@ -69,7 +69,7 @@ def count(
     by_number = [tallies[name] for name in names]
     for measure, groups, keys, amounts in *_present(bridges), *_past(bridges, inspections):
         codes, distinct = pd.factorize(keys)
-        rows, cells = pd.factorize(groups.to_numpy() * len(distinct) + codes)
+        rows, cells = pd.factorize(np.asarray(groups) * len(distinct) + codes)
         sums, texts = np.zeros(len(cells), np.int64), list(map(str, distinct.tolist()))
         np.add.at(sums, rows, np.asarray(amounts))
         for cell, total in zip(cells.tolist(), sums.tolist(), strict=True):
@@ -111,8 +111,9 @@ def _period(
     measure: str, groups: pd.Series, start: pd.Series, end: pd.Series, amount: ArrayLike
 ) -> Iterator[Term]:
     """Add an amount in the year `start`, and take it off again in the year `end`, if there is one."""
-    amounts = np.broadcast_to(amount, len(groups))
-    begins = start.notna() & ~(end <= start)
-    ends = begins & end.notna()
-    yield measure, groups[begins], start[begins].astype(int), amounts[begins]
-    yield measure, groups[ends], end[ends].astype(int), -amounts[ends]
+    amounts, numbers = np.broadcast_to(amount, len(groups)), groups.to_numpy()
+    first, after = (years.to_numpy(float, na_value=np.nan) for years in (start, end))
+    begins = ~np.isnan(first) & ~(after <= first)
+    ends = begins & ~np.isnan(after)
+    yield measure, numbers[begins], first[begins].astype(int), amounts[begins]
+    yield measure, numbers[ends], after[ends].astype(int), -amounts[ends]

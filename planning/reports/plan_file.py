@@ -39,9 +39,8 @@ def plan_file(extract: Extract) -> pd.DataFrame:
         for year, cost in project.payments_by_year.items()
     ]  # fmt: skip
     for row in extract.plan.result.get("expected", []) if extract.is_whole else []:
-        reason = (
-            f"Expected spending on about {row['bridges']:,.1f} bridges, which later inspections will name."
-        )
+        count = f"about {row['bridges']:,.1f}" if row["bridges"] >= 0.1 else "fewer than 0.1"
+        reason = f"Expected spending on {count} bridges, which later inspections will name."
         rows.append(("", row["year"], row["action"], row["cost"], row["benefit"], reason, "", "expected"))
     return _labeled(extract, pd.DataFrame(rows, columns=COLUMNS).sort_values("year", kind="stable"))
 
