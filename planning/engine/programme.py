@@ -124,7 +124,7 @@ class Selection:
 
         # Dropping the last split projects can break a floor. Then that limit is drawn in, for another dive.
         tighter, found = room, []
-        for _ in range(DIVES):
+        for _ in range(1 if roughly else DIVES):
             diver = Master(self.constraints, len(core), tighter, self.penalties)
             diver.add(values, use, block)
             relaxed = diver.solve()
