@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from decimal import Decimal
 
 from core import preferences
 
 FOOT, MILE = 0.3048, 1.609344
 """In meters and in kilometers."""
-TYPED_DECIMALS = 6
+TYPED_DIGITS = 11
+"""A value with more significant digits than this was computed, not typed."""
 
 
 @dataclass(frozen=True)
@@ -21,14 +23,20 @@ class Unit:
     def stored(self, value: float) -> float:
         return float(f"{value * self.size:.15g}")
 
+    def is_typed(self, stored: float) -> bool:
+        """Tell whether a stored value is a number that a person typed in this unit."""
+        value = stored / self.size
+        if self.size == 1:
+            return math.isclose(round(value, 6), value, rel_tol=1e-14)
+        typed = float(f"{value:.{TYPED_DIGITS}g}")
+        # A round metric value, such as $4,400 per m², can be exact in feet too: $408.773376 per sq ft.
+        is_rounder = _digits(typed) <= _digits(stored) or typed == round(typed, 3)
+        return is_rounder and math.isclose(typed, value, rel_tol=1e-14)
+
     def shown(self, stored: float) -> float:
         """Return the value in this unit: exactly as it was typed, if it was typed in this unit."""
         value = stored / self.size
-        typed = round(value, TYPED_DECIMALS)
-        # A round metric value, such as $4,400 per m², can be exact in feet too: $408.773376 per sq ft.
-        is_metric = self.size != 1 and stored == round(stored) and typed != round(value, 3)
-        is_exact = math.isclose(typed, value, rel_tol=1e-14)
-        return typed if is_exact and not is_metric else round(value, self.decimals)
+        return float(f"{value:.13g}") if self.is_typed(stored) else round(value, self.decimals)
 
     def in_words(self, stored: float) -> str:
         return f"{self.shown(stored):,.15g} {self.symbol}"
@@ -36,6 +44,10 @@ class Unit:
     def rounded(self, stored: float) -> str:
         """Return a whole number of this unit, with its symbol."""
         return f"{stored / self.size:,.0f} {self.symbol}"
+
+
+def _digits(value: float) -> int:
+    return len(Decimal(f"{value:.15g}").normalize().as_tuple().digits)
 
 
 US_UNITS = {"m": Unit("ft", FOOT, 1), "m²": Unit("sq ft", FOOT**2, 0), "km": Unit("mi", MILE, 1)}

@@ -19,7 +19,7 @@ def figure(plot: Document) -> Document:
     """Convert a stored `structures.engine.sheet.Plot`."""
 
     def axis(name: str) -> Document:
-        scale: Document = {"tickformat": ""}
+        scale: Document = {"tickformat": "", "exponentformat": "none"}
         if plot[f"log_{name}"]:
             values = [value for series in plot["series"] for value in series[name] if value]
             scale = {"type": "log", "tickformat": "~g"}

@@ -217,7 +217,7 @@ def _field_class(field: FieldInfo, kind: type | tuple[str, ...]) -> Callable[...
 
 
 class MethodForm(OptionsForm):
-    """Has a method's options, and for each of its slots a list of measurements with the likeliest ticked."""
+    """Has a method's options, and for each of its slots a list of measurements with the likeliest checked."""
 
     def __init__(
         self,

@@ -37,7 +37,17 @@ class MethodSerializer(serializers.Serializer):
     options = serializers.SerializerMethodField(help_text="Their JSON Schema.")
 
     def get_options(self, method: Method) -> Document:
-        return method.options_model.model_json_schema()["properties"]
+        properties = method.options_model.model_json_schema()["properties"]
+        for name, quantity in method.options_model.QUANTITIES.items():
+            own = properties[name]
+            us_title = f"{own['title']} ({quantity.us.symbol})"
+            properties[quantity.us_key(name)] = {
+                "title": us_title,
+                "description": f"In place of {name}.",
+                "type": "number",
+            }
+            own["title"] += f" ({quantity.metric})"
+        return properties
 
 
 class MethodList(ApiView):

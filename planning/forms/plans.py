@@ -70,7 +70,7 @@ class PlanForm(forms.Form):
     from_approved = forms.BooleanField(
         label="Keep the approved plan's early projects",
         required=False,
-        help_text="Untick it to plan afresh. Commitments and work that is done still count.",
+        help_text="Clear it to plan afresh. Commitments and work that is done still count.",
     )
     question = forms.ChoiceField(choices=[(name, name) for name in QUESTIONS])
     target_pct = forms.FloatField(label="At most this % poor", min_value=0, max_value=100, required=False)

@@ -23,7 +23,7 @@ from planning.links import FIXED_BASES, is_same_work
 
 AFRESH = (
     "The approved plan's early projects count as committed. To drop them, choose “Solve afresh” on a plan's "
-    "page, untick “Keep the approved plan's early projects” on New plan, or give the command --afresh."
+    "page, clear “Keep the approved plan's early projects” on New plan, or give the command --afresh."
 )
 FUNDING = ("grant", "local_match_pct", "bundle", "bundle_saving_pct")
 

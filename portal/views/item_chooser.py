@@ -74,7 +74,7 @@ def _test(given: QueryDict, item: Item) -> ItemFilter:
     if not value:
         raise Refused("Give a value to compare with.")
     if operator in ORDERINGS and item.codes and "," in value:
-        raise Refused("Tick only one value to compare with.")
+        raise Refused("Select only one value to compare with.")
     return ItemFilter.parse(str(ItemFilter(item.code, operator, value)))
 
 

@@ -1,8 +1,7 @@
 """Turn a structure's JSON definition, of girders or of a truss, into its model."""
 
 import json
-import math
-from contextlib import suppress
+from dataclasses import replace
 
 from pydantic import JsonValue
 
@@ -11,13 +10,14 @@ from core.errors import Refused
 from structures.engine.documents import Document
 from structures.engine.girders import definition as girders
 from structures.engine.girders import drawing as girder_drawing
+from structures.engine.girders.as_typed import as_typed
 from structures.engine.girders.model import GirderModel
 from structures.engine.girders.plausibility import check_dimensions
 from structures.engine.kinds import GIRDERS, TRUSS
-from structures.engine.quantities import Quantity
 from structures.engine.sheet import Block
 from structures.engine.truss import definition as trusses
 from structures.engine.truss import drawing as truss_drawing
+from structures.engine.truss import report_parts
 from structures.engine.truss.model import Truss
 
 
@@ -72,37 +72,15 @@ def as_text(document: Document) -> str:
 
     tidy = model_of(document).definition.to_document()
     if kind_of(document) == GIRDERS:
-        with suppress(_NotTypedInUSUnits):
-            tidy = _in_us_units(tidy)
+        tidy = as_typed(tidy)
     return "{\n" + ",\n".join(f"  {entry(name)}: {entry(value)}" for name, value in tidy.items()) + "\n}\n"
-
-
-class _NotTypedInUSUnits(Exception):
-    """A value is no round figure in US units, so writing it in them would change it."""
-
-
-def _in_us_units(part: Document) -> Document:
-    def convert(value: JsonValue, quantity: Quantity | None) -> JsonValue:
-        if isinstance(value, dict):
-            return _in_us_units(value)
-        if isinstance(value, list):
-            return [convert(each, quantity) for each in value]
-        if not quantity or not isinstance(value, int | float):
-            return value
-        typed = quantity.us.shown(value)
-        if not math.isclose(quantity.us.stored(typed), value, rel_tol=1e-13):
-            raise _NotTypedInUSUnits
-        return int(typed) if typed.is_integer() else typed
-
-    converted = {}
-    for key, value in part.items():
-        quantity = girders.GirderPart.QUANTITIES.get(key)
-        converted[quantity.us_key(key) if quantity else key] = convert(value, quantity)
-    return converted
 
 
 def blocks(model: GirderModel | Truss) -> list[Block]:
     """Return the structure's drawing, followed by tables of what it is made of."""
     if isinstance(model, Truss):
-        return [truss_drawing.drawing(model)]
+        return [
+            replace(truss_drawing.drawing(model), note=model.definition.description),
+            *report_parts.inputs(model, {}),
+        ]
     return [girder_drawing.drawing(model), *girder_drawing.tables(model)]

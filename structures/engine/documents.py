@@ -124,7 +124,16 @@ class Options(StrictModel):
 
     model_config = ConfigDict(use_attribute_docstrings=True)
     US_DEFAULTS: ClassVar[Document] = {}
-    """The round figures that a form starts with in US units, by US key."""
+    """Round figures by US key. They take the place of the defaults in a form or a document in US units."""
+
+    @classmethod
+    def from_document(cls, document: Document) -> Self:
+        if cls.units_of(document) == "us":
+            given = {cls.us_keys().get(_folded(key), _folded(key)) for key in document}
+            document = document | {
+                key: value for key, value in cls.US_DEFAULTS.items() if cls.us_keys()[key] not in given
+            }
+        return super().from_document(document)
 
     @classmethod
     def key(cls, name: str) -> str:

@@ -17,7 +17,12 @@ KIP = 9.80665 * POUND
 """In kilonewtons."""
 KSI = KIP / INCH**2 / 1000
 """In megapascals."""
-METRIC_DECIMALS = 4
+CONVERTED_DIGITS = 4
+
+BARE_POSITIONS = "Positions are read as meters unless their title has another unit, as “position_ft” does."
+BARE_COLUMNS = (
+    "Give each column its unit, as in “D1 (in)”: one with none is read as millimeters or as microstrain."
+)
 
 Values = TypeVar("Values", float, np.ndarray)
 
@@ -35,7 +40,7 @@ class Quantity:
 
     @property
     def unit(self) -> Unit:
-        return self.us if units.is_us() else Unit(self.metric, decimals=METRIC_DECIMALS)
+        return self.us if units.is_us() else Unit(self.metric)
 
     @property
     def symbol(self) -> str:
@@ -61,10 +66,12 @@ class Quantity:
 
     def typed(self, value: float) -> str:
         """Return the number of an input: exactly as it was typed, if it was typed in this unit."""
-        return f"{self.unit.shown(value):,.15g}"
+        if self.unit.is_typed(value):
+            return f"{self.unit.shown(value):,.15g}"
+        return self.number(value, CONVERTED_DIGITS)
 
     def typed_text(self, value: float) -> str:
-        return self.unit.in_words(value)
+        return f"{self.typed(value)} {self.symbol}"
 
     def key(self, key: str) -> str:
         """Return the key in the agency's units for a metric key."""
@@ -77,30 +84,30 @@ class Quantity:
 
 
 LENGTH = Quantity("m", Unit("ft", FOOT), ("_m", "_ft"))
-SECTION_SIZE = Quantity("m", Unit("in", INCH, 3), ("_m", "_in"))
-SECTION_AREA = Quantity("m²", Unit("in²", INCH**2, 3), ("_m2", "_in2"))
-SECTION_INERTIA = Quantity("m⁴", Unit("in⁴", INCH**4, 3), ("_m4", "_in4"))
+SECTION_SIZE = Quantity("m", Unit("in", INCH), ("_m", "_in"))
+SECTION_AREA = Quantity("m²", Unit("in²", INCH**2), ("_m2", "_in2"))
+SECTION_INERTIA = Quantity("m⁴", Unit("in⁴", INCH**4), ("_m4", "_in4"))
 
-SMALL_LENGTH = Quantity("mm", Unit("in", 1000 * INCH, 3), ("_mm", "_in"))
-SMALL_AREA = Quantity("mm²", Unit("in²", (1000 * INCH) ** 2, 3), ("_mm2", "_in2"))
+SMALL_LENGTH = Quantity("mm", Unit("in", 1000 * INCH), ("_mm", "_in"))
+SMALL_AREA = Quantity("mm²", Unit("in²", (1000 * INCH) ** 2), ("_mm2", "_in2"))
 SMALL_INERTIA = Quantity("mm⁴", Unit("in⁴", (1000 * INCH) ** 4))
 WARPING_CONSTANT = Quantity("mm⁶", Unit("in⁶", (1000 * INCH) ** 6))
 
 FORCE = Quantity("kN", Unit("kip", KIP), ("_kn", "_kip"))
-LINE_LOAD = Quantity("kN/m", Unit("kip/ft", KIP / FOOT, 3), ("_kn_m", "_kip_ft"))
-MOMENT = Quantity("kN·m", Unit("kip·ft", KIP * FOOT, 1), ("_knm", "_kip_ft"))
+LINE_LOAD = Quantity("kN/m", Unit("kip/ft", KIP / FOOT), ("_kn_m", "_kip_ft"))
+MOMENT = Quantity("kN·m", Unit("kip·ft", KIP * FOOT), ("_knm", "_kip_ft"))
 ROTATIONAL_STIFFNESS = Quantity(
-    "kN·m/rad", Unit("kip·in/rad", KIP * INCH, 0), ("_knm_per_rad", "_kip_in_per_rad")
+    "kN·m/rad", Unit("kip·in/rad", KIP * INCH), ("_knm_per_rad", "_kip_in_per_rad")
 )
 STRESS = Quantity("MPa", Unit("ksi", KSI), ("_mpa", "_ksi"))
-MODULUS = Quantity("GPa", Unit("ksi", KSI / 1000, 0), ("_gpa", "_ksi"))
-DENSITY = Quantity("kg/m³", Unit("lb/ft³", POUND / FOOT**3, 1), ("_kg_m3", "_lb_ft3"))
-LINE_MASS = Quantity("kg/m", Unit("lb/ft", POUND / FOOT, 1), ("_kg_m", "_lb_ft"))
+MODULUS = Quantity("GPa", Unit("ksi", KSI / 1000), ("_gpa", "_ksi"))
+DENSITY = Quantity("kg/m³", Unit("lb/ft³", POUND / FOOT**3), ("_kg_m3", "_lb_ft3"))
+LINE_MASS = Quantity("kg/m", Unit("lb/ft", POUND / FOOT), ("_kg_m", "_lb_ft"))
 FLEXIBILITY = Quantity("mm/MN", Unit("in per 1,000 kip", 1000 * INCH / KIP))
 STRAIN = Quantity("µε", Unit("µε"))
 
 # The file of a beam or a grillage has newtons and pascals.
 FORCE_N = Quantity("N", Unit("kip", 1000 * KIP), ("_n", "_kip"))
-LINE_LOAD_N = Quantity("N/m", Unit("kip/ft", 1000 * KIP / FOOT, 3), ("_n_m", "_kip_ft"))
+LINE_LOAD_N = Quantity("N/m", Unit("kip/ft", 1000 * KIP / FOOT), ("_n_m", "_kip_ft"))
 STIFFNESS_N = Quantity("N/m", Unit("kip/in", 1000 * KIP / INCH), ("_n_m", "_kip_in"))
-MODULUS_PA = Quantity("Pa", Unit("ksi", 1e6 * KSI, 0), ("_pa", "_ksi"))
+MODULUS_PA = Quantity("Pa", Unit("ksi", 1e6 * KSI), ("_pa", "_ksi"))

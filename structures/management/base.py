@@ -67,7 +67,10 @@ def add_options(parser: ArgumentParser, options_model: type[Options]) -> None:
         else:
             add(name, words, type=kind, metavar="TEXT" if kind is str else "N")
         if quantity:
-            add(quantity.us_key(name), f"{field.title} ({quantity.us.symbol}).", type=kind, metavar="N")
+            key = quantity.us_key(name)
+            usual = options_model.US_DEFAULTS.get(key)
+            default = f" default, if any option is in US units: {usual}" if usual else ""
+            add(key, f"{field.title} ({quantity.us.symbol}).{default}", type=kind, metavar="N")
 
 
 def _choice(choices: tuple[str, ...], text: str) -> str:

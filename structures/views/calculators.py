@@ -107,7 +107,7 @@ def bracing(request: UserRequest) -> HttpResponse:
         given = {
             key: value for key, value in query.items() if BracingCase.us_keys().get(key, key) not in plates
         }
-        sizes = {SMALL_LENGTH.key(name): f"{SMALL_LENGTH.unit.shown(mm):g}" for name, mm in plates.items()}
+        sizes = {SMALL_LENGTH.key(name): f"{SMALL_LENGTH.convert(mm):.4g}" for name, mm in plates.items()}
         return redirect(f"{request.path}?{urlencode(given | sizes)}")
     study = from_query(request, "study", Calculation, method="bracing-study")
     form = OptionsForm(query, BracingCase).with_defaults()

@@ -8,6 +8,7 @@ from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
 from assets.models import Bridge
+from core import preferences
 from core.errors import Conflict, Refused
 from core.web.requests import UserRequest, keys, page_of, posted
 from structures import services
@@ -51,7 +52,8 @@ def create(request: UserRequest) -> HttpResponse:
         name, owner = about.cleaned_data["name"], about.cleaned_data["bridge"]
         with show_refusal(form):
             if template and isinstance(form, OptionsForm):
-                document = template(**form.options).definition()
+                with preferences.using_units(template.units_of(form.cleaned_data)):
+                    document = template(**form.options).definition()
             else:
                 document = form.cleaned_data["document"]
             return redirect(services.add_structure(document, name, owner, request.user))

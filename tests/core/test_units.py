@@ -19,7 +19,8 @@ def test_metric_values_are_rounded_in_feet():
     assert units.unit("m").in_words(20) == "65.6 ft"
     assert units.unit("m²").in_words(1000) == "10,764 sq ft"
     assert units.unit("km").in_words(1.609344) == "1 mi"
-    assert units.rate("m²").shown(4400) == 408.77
+    assert [units.rate("m²").shown(each) for each in (4400, 460.5)] == [408.77, 42.78]
+    assert units.unit("m").in_words(units.unit("m").stored(65.3333333)) == "65.3333333 ft"
     assert units.unit_cost(3229.173125) == "$300"
 
 

@@ -65,6 +65,7 @@ def test_a_twin_follows_simulated_readings_and_labels_them(run, staff):
     quick = "--states", 100, "--copies", 3, "--depth", 3, "--terms", 1, "--noise-pct", 0.2
     twin = run.json("twin", "build", beam, "--varied", "3", *quick)["calculation"]
     run("twin", "simulate", twin, "--loss", "3:20%", "--out", readings := run.folder / "readings.csv")
+    assert "D1 (in)" in readings.read_text("utf-8")
     first, second = (run.json("twin", "update", twin, readings) for _ in range(2))
     assert [each["loss"] for each in first["state"]] == [0.2]
     assert first["simulated"]

@@ -170,7 +170,8 @@ def test_responses_are_those_of_the_state(built):
 
 def test_simulated_readings_are_recognised(built):
     table = simulate(built.stored, {7: 0.3}, 1)
-    assert list(table) == ["load_case", *(each.id for each in MODEL.gauges)]
+    units = {"strain": "µε", "deflection": "mm"}
+    assert list(table) == ["load_case", *(f"{each.id} ({units[each.kind]})" for each in MODEL.gauges)]
     assert losses(updated(built, table.iloc[:, 1:].to_numpy().T)) == [0, 0, 0.3]
     for state, words in [({9: 0.1}, "no component 9"), ({1: 1.0}, "0 to 99%")]:
         with pytest.raises(Refused, match=words):

@@ -21,6 +21,8 @@ from structures.engine.bracing.options import SECTIONS, BracingCase
 from structures.engine.girders.definition import GirderPart
 from structures.engine.girders.standard import StandardGirders
 from structures.engine.measurements import reader
+from structures.engine.measurements.examination import examine
+from structures.engine.measurements.options import ExamineOptions
 from structures.engine.sheet import as_stored
 from structures.engine.truss.standard import StandardTruss
 from structures.engine.twin import trees
@@ -102,7 +104,9 @@ def test_a_beam_in_us_units_deflects_as_by_hand():
 
 
 def test_a_file_is_stored_in_metric_keys_and_is_edited_in_the_units_that_it_was_typed_in(staff):
-    for typed in GRILLAGE, BEAM | {"elements": [10]}:
+    from_a_calculator = GRILLAGE | {"spacing_ft": 8.333333333333, "added_mass_lb_ft": 65.3333333}
+    mixed = GRILLAGE | {"cross_beams": {"width_m": 2.5, "depth_in": 3.5}}
+    for typed in GRILLAGE, from_a_calculator, mixed, BEAM | {"elements": [10]}:
         structure = services.add_structure(typed, "", None, staff.user)
         stored, address = structure.definition, reverse("edit-structure", args=[structure.pk])
         assert "spans_m" in stored
@@ -125,7 +129,7 @@ def test_a_file_is_stored_in_metric_keys_and_is_edited_in_the_units_that_it_was_
         ({"section": {"position_ft": 20}}, "In section, position_ft: there is no such key"),
         ({"sensors": [{"id": "D", "kind": "strain"}]}, "In sensors, id D, position_ft: it is missing"),
         ({"supports": [{"position_ft": 81}]}, "support at 81 ft is not at the end of a span"),
-        ({"youngs_modulus_ksi": 29}, "The Young's modulus is 29 ksi"),
+        ({"youngs_modulus_ksi": 29}, "The modulus is 29 ksi"),
     ],
 )
 def test_a_refusal_has_the_keys_and_units_of_the_file(change, words):
@@ -170,9 +174,10 @@ def test_a_grillage_from_the_form_comes_back_as_typed(staff):
 
 
 def test_a_standard_truss_is_the_same_in_both_units(run):
-    results = []
+    results, same = [], ["--depth-m", 6, "--chord-area-mm2", 9000, "--web-area-mm2", 5000]
+    same += ["--dead-load-kn-m", 30, "--live-load-kn-m", 20]
     for span in ["--span-ft", 125], ["--span-m", 38.1]:
-        run("truss", "make", *span, "--out", path := run.folder / "truss.json")
+        run("truss", "make", *span, *same, "--out", path := run.folder / "truss.json")
         results.append(run.json("truss", "analyse", path, "--response", "linear"))
     us, metric = results
     assert (us["units"], metric["units"]) == (
@@ -257,3 +262,52 @@ def test_a_tree_asks_the_same_question_in_inches():
 def test_positions_take_the_unit_in_their_title(title, meters):
     (modes,) = reader.read(modes_file().replace("position_m", title).encode())
     assert modes.positions[-1] == pytest.approx(20 * meters)
+
+
+def test_one_option_in_us_units_brings_their_defaults():
+    case = BracingCase.from_document({"Span_ft": 80, "depth_mm": 900})
+    assert (case.span_m, case.depth_mm, case.spacing_m) == (24.384, 900, 3.048)
+    assert BracingCase.from_document({"span_m": 24}).spacing_m == 3
+
+
+def test_a_structure_s_page_has_what_was_typed(staff):
+    page = text_of(staff.get(services.add_structure(GRILLAGE, "", None, staff.user).get_absolute_url()))
+    for words in "A = 62.1 in²; I = 15,500 in⁴", "spring, 12,000 kip/in", "0.64 kip/ft", "(lb/ft) 850.5":
+        assert words in page
+    address = reverse("new-structure") + "?from=truss"
+    form = submitted(staff.get(address)) | {"span_ft": "100.5", "chord_area_in2": "21.25"}
+    AgencySettings.objects.create(pk=1, units="metric")
+    page = staff.post(address, form, follow=True)
+    for words in "Pratt truss, 100.5 ft", "20 ft deep", "21.25", "Yield (ksi)":
+        assert words in text_of(page)
+    drawing = page.context["blocks"][0]
+    assert (drawing["x"], max(filter(None, drawing["series"][0]["x"]))) == ("x (ft)", 100.5)
+
+
+def examined(readings, reference=None):
+    return examine(
+        reader.read(readings.encode()), reference and reader.read(reference.encode()), None, ExamineOptions()
+    )
+
+
+@pytest.mark.parametrize(
+    ("title", "value", "reference"),
+    [
+        ("D1 (mils)", 2000, "D1 (in)\n2"),
+        ("D1 (in)", 2, "D1 (mm)\n50.8"),
+        ("S1 (µin/in)", 80, "S1 (microstrain)\n80"),
+        ("Load (kips)", 10, "Load (kN)\n44.48222"),
+        ("Flange (ksi)", 10, "Flange (MPa)\n68.94757"),
+    ],
+)
+def test_readings_are_compared_across_units(title, value, reference):
+    (row,) = examined(f"{title}\n{value}\n", reference).result["readings"]
+    assert row["change"] == pytest.approx(0, abs=1e-5)
+
+
+def test_a_column_with_no_unit_is_not_taken_for_millimeters_beside_inches():
+    for pair in ("D1\n0.17\n", "D1 (in)\n0.17\n"), ("D1 (in)\n0.17\n", "D1\n0.17\n"):
+        with pytest.raises(Refused, match="only one has a unit"):
+            examined(*pair)
+    assert not examined(modes_file()).sheet.warnings
+    assert "read as meters" in examined(modes_file().replace("position_m", "position")).sheet.warnings[0]

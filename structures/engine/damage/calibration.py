@@ -17,8 +17,8 @@ from structures.engine.damage.mode_matcher import Misfit, ModeMatcher
 from structures.engine.damage.surveys import average_survey, shared_points
 from structures.engine.girders.drawing import drawing
 from structures.engine.girders.model import READINGS, GirderModel
-from structures.engine.measurements.columns import BARE_COLUMNS
 from structures.engine.measurements.records import Modes
+from structures.engine.quantities import BARE_COLUMNS
 from structures.engine.sheet import Block, KeyFigure, Outcome, Plot, Series, Sheet, Table
 from structures.engine.wording import sig_figs
 

@@ -16,6 +16,7 @@ from structures.engine.quantities import (
     SECTION_AREA,
     SECTION_INERTIA,
     SECTION_SIZE,
+    STIFFNESS_N,
 )
 from structures.engine.sheet import Plot, Series, Style, Table, Tone
 from structures.engine.wording import join_names, sig_figs
@@ -82,14 +83,19 @@ def properties(definition: GirderDefinition) -> list[list[str]]:
     if definition.cross_beams and definition.spacing_m:
         rows.append(["Girders", f"{definition.girders}, {LENGTH.typed_text(definition.spacing_m)} apart"])
         rows.append(["Cross beams", _section(definition.cross_beams)])
-    return rows + [
-        [f"Support at {LENGTH.typed_text(each.position_m)}", each.kind] for each in definition.supports
-    ]
+    for support in definition.supports:
+        spring = f", {STIFFNESS_N.typed_text(support.stiffness_n_m)}" if support.stiffness_n_m else ""
+        rows.append([f"Support at {LENGTH.typed_text(support.position_m)}", support.kind + spring])
+    return rows
 
 
 def _section(section: Section) -> str:
     area, inertia, _, _ = section.properties()
-    words = f"A = {SECTION_AREA.text(area)}; I = {SECTION_INERTIA.text(inertia)}"
+    area_words = SECTION_AREA.typed_text(area) if section.area_m2 else SECTION_AREA.text(area)
+    inertia_words = (
+        SECTION_INERTIA.typed_text(inertia) if section.inertia_m4 else SECTION_INERTIA.text(inertia)
+    )
+    words = f"A = {area_words}; I = {inertia_words}"
     if section.width_m and section.depth_m:
         return f"{SECTION_SIZE.typed(section.width_m)} × {SECTION_SIZE.typed_text(section.depth_m)}; {words}"
     return words

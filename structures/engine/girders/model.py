@@ -15,7 +15,7 @@ from scipy.sparse.linalg import eigsh, splu
 from core.errors import Refused
 from structures.engine.girders import beam_element
 from structures.engine.girders.definition import CLOSE_M, GirderDefinition, Load
-from structures.engine.quantities import LENGTH, SMALL_LENGTH, STRAIN
+from structures.engine.quantities import BARE_POSITIONS, LENGTH, SMALL_LENGTH, STRAIN
 
 DENSE_UP_TO = 200
 READINGS = {"deflection": SMALL_LENGTH, "strain": STRAIN}
@@ -135,8 +135,7 @@ class GirderModel:
         if (off := positions[(positions < -CLOSE_M) | (positions > self.stations[-1] + CLOSE_M)]).size:
             raise Refused(
                 f"{LENGTH.text(off[0], 6)} lies off the structure, which is "
-                f"{LENGTH.text(self.stations[-1], 6)} long. Check the spans, and that the title of the "
-                "positions has their unit, as position_ft has."
+                f"{LENGTH.text(self.stations[-1], 6)} long. Check the spans. {BARE_POSITIONS}"
             )
         if (off := girders[(girders < 1) | (girders > self.definition.girders)]).size:
             raise Refused(f"There is no girder {off[0]}: the structure has {self.definition.girders}.")

@@ -15,7 +15,7 @@ def check_dimensions(model: GirderModel) -> None:
     """Raise Refused if no real beam or grillage has these sizes and this material."""
     definition, span = model.definition, max(model.definition.spans_m)
     limits: list[tuple[str, float, float, float, Quantity]] = [
-        ("Young's modulus", definition.youngs_modulus_pa / 1e9, 1, 1000, MODULUS),
+        ("modulus", definition.youngs_modulus_pa / 1e9, 1, 1000, MODULUS),
         ("density", definition.density_kg_m3, 300, 25_000, DENSITY),
     ]
     if definition.spacing_m:

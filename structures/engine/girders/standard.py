@@ -49,7 +49,7 @@ class StandardGirders(Options):
     """It joins the girders of a grillage."""
     sensors: int = Field(5, title="Sensor points in a span", ge=0, le=20)
     """On each girder, with all three kinds."""
-    load_kn: float = Field(300, title="Test load", gt=0, le=1e6)
+    load_kn: float = Field(300, title="Test load", gt=0, le=20_000)
     """At the third points of each span, in turn."""
 
     def definition(self) -> Document:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from core.errors import Refused
 from core.spreadsheets.reader import key
 from core.units import FOOT
-from structures.engine.quantities import INCH
+from structures.engine.quantities import INCH, KIP, KSI
 
 GRAVITY = 9.80665
 SECONDS = {"s": 1, "sec": 1, "secs": 1, "seconds": 1, "ms": 1e-3, "us": 1e-6, "μs": 1e-6, "ns": 1e-9}
@@ -23,9 +23,6 @@ METRES = {
     "in": INCH,
     "inches": INCH,
 }
-BARE_COLUMNS = (
-    "Give each column its unit, as in “D1 (in)”: one with none is read as millimeters or as microstrain."
-)
 
 _NUMBERED = r"(_(no|nr|number|id|name))?"
 _CLOCK = "time|t|time_?stamp|date_?time|elapsed|elapsed_time|relative_time"
@@ -65,8 +62,9 @@ _SPELLINGS = {
     Unit("deflection", "m", 1000): "m",
     Unit("deflection", "µm", 0.001): "um μm microns",
     Unit("deflection", "in", 25.4): "in inch inches",
-    Unit("deflection", "ft", 304.8): "ft",
-    Unit("strain", "µε", 1): "με μe ue microstrain microstrains ustrain μstrain um_m μm_m",
+    Unit("deflection", "ft", 304.8): "ft feet",
+    Unit("deflection", "mil", 0.0254): "mil mils",
+    Unit("strain", "µε", 1): "με μe ue microstrain microstrains ustrain μstrain um_m μm_m uin_in μin_in",
     Unit("strain", "mm/m", 1000): "mm_m millistrain",
     Unit("strain", "m/m", 1e6): "m_m mm_mm in_in ε",
     Unit("acceleration", "m/s²", 1): "m_s2 m_s_2 ms2 ms_2 mps2 m_s_s",
@@ -78,8 +76,13 @@ _SPELLINGS = {
     Unit("acceleration", "mg", GRAVITY / 1e3): "mg",
     Unit("acceleration", "µg", GRAVITY / 1e6): "ug μg",
     Unit("force", "kN", 1): "kn",
+    Unit("force", "kip", KIP): "kip kips",
+    Unit("force", "lbf", KIP / 1000): "lbf",
     Unit("stress", "MPa", 1): "mpa",
+    Unit("stress", "ksi", KSI): "ksi",
+    Unit("stress", "psi", KSI / 1000): "psi",
 }
+US_UNITS = {"in", "ft", "mil", "kip", "lbf", "ksi", "psi"}
 UNITS = {spelling: unit for unit, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 _BRACKETED = re.compile(r"(.*\S)\s*[(\[]([^()\[\]]+)[)\]]")
 
@@ -90,9 +93,9 @@ def role(name: str, layout: str) -> str:
 
 
 def position_unit(title: str) -> str:
-    """Return the key in METRES of the unit of a column of positions."""
+    """Return the key in METRES of the unit of a column of positions, or '' if it states none."""
     ending = re.sub("^(position|x|chainage)", "", key(title)).rpartition("_")[2]
-    return ending if ending in METRES else "m"
+    return ending if ending in METRES else ""
 
 
 def split_unit(title: str) -> tuple[str, Unit | None]:

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from core import units
 from structures.engine.girders.model import GirderModel
 from structures.engine.measurements import mode_pairs, report
 from structures.engine.measurements.estimates import CHANGE_HEADINGS, CHANGE_NOTE, Estimate, mean_of, signed
 from structures.engine.measurements.mode_pairs import FREQUENCY_FACTOR, align, pair_modes, scale_to_peak
 from structures.engine.measurements.records import Modes
 from structures.engine.measurements.report import Report, frequency_result, percent_change, rounded
-from structures.engine.quantities import LENGTH
+from structures.engine.quantities import BARE_POSITIONS, LENGTH
 from structures.engine.sheet import KeyFigure, Plot, Series, Style, Table, Tone
 from structures.engine.wording import join_names, pluralise, sig_figs
 
@@ -37,6 +38,8 @@ def mode_report(
     hertz = join_names([f"{each:.4g}" for each in modes.frequencies])
     part = Report(f"{pluralise(len(frequencies), 'mode')}, at {hertz} Hz.")
     part.figures.append(KeyFigure("Lowest mode", f"{sig_figs(frequencies[0].value)} Hz"))
+    if units.is_us() and not measurements[0].states_unit:
+        part.warnings.append(BARE_POSITIONS)
     results = [
         frequency_result(each, None) | {"shape": shape}
         for each, shape in zip(frequencies, modes.shapes, strict=True)

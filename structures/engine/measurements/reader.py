@@ -139,7 +139,7 @@ def _mode_rows(grid: MeasurementTable) -> pd.DataFrame:
         stated = grid.numbers[girder]
         grid.forbid(~stated.isin(range(1, 1001)), girder, "a girder is a whole number from 1.")
         rows["girder"] = stated.astype(int)
-    unit = position_unit(grid.titles[position])
+    unit = position_unit(grid.titles[position]) or "m"
     rows["position"] = (grid.numbers[position] * METRES[unit]).round(9)
     grid.forbid(rows["position"].abs() > 1e6, position, "the position is too far from the origin.")
     rows["amplitude"], stated = grid.numbers[amplitude], grid.numbers[frequency]
@@ -159,6 +159,7 @@ def _mode_rows(grid: MeasurementTable) -> pd.DataFrame:
 
 def _modes(grid: MeasurementTable) -> list[Modes]:
     rows = _mode_rows(grid)
+    unit = position_unit(grid.titles[grid.one("position_m")])
     point_codes = rows.groupby(["girder", "position"]).ngroup().to_numpy()
     codes = _ranks(rows["measurement"]), _ranks(rows["mode"]), point_codes
     firsts = [rows.iloc[np.unique(each, return_index=True)[1]] for each in codes]
@@ -177,8 +178,7 @@ def _modes(grid: MeasurementTable) -> list[Modes]:
         gap = np.setdiff1d(np.arange(len(rows) + 1), flat)[0]
         measurement, mode, point = map(int, np.unravel_index(gap, size))
         girder, position = firsts[2][["girder", "position"]].iloc[point]
-        unit = position_unit(grid.titles[grid.one("position_m")])
-        where = f"{position / METRES[unit]:g} {unit}" + (
+        where = f"{position / METRES[unit or 'm']:g} {unit or 'm'}" + (
             f" on girder {girder:g}" if grid.one("girder") else ""
         )
         raise Refused(
@@ -192,7 +192,7 @@ def _modes(grid: MeasurementTable) -> list[Modes]:
     positions, girders = firsts[2]["position"].to_numpy(copy=True), firsts[2]["girder"].to_numpy(copy=True)
     orders = frequencies[:, :, 0].argsort(axis=1, kind="stable")
     return [
-        Modes(frequencies[index, order, 0], positions, girders, shapes[index, order], time[:10])
+        Modes(frequencies[index, order, 0], positions, girders, shapes[index, order], time[:10], bool(unit))
         for index, (order, time) in enumerate(zip(orders, firsts[0]["date"], strict=True))
     ]
 

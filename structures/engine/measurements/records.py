@@ -15,6 +15,7 @@ class Modes:
     girders:     (points,) from 1.
     shapes:      (modes, points).
     date:        the day in ISO 8601, or '' if the file does not say.
+    states_unit: whether the title of the positions has their unit.
     """
 
     frequencies: np.ndarray
@@ -22,6 +23,7 @@ class Modes:
     girders: np.ndarray
     shapes: np.ndarray
     date: str = ""
+    states_unit: bool = True
 
 
 @dataclass(frozen=True)

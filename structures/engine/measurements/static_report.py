@@ -8,7 +8,7 @@ import pandas as pd
 from core.errors import Refused
 from core.progress import Progress
 from structures.engine.measurements import estimates
-from structures.engine.measurements.columns import is_temperature, split_unit
+from structures.engine.measurements.columns import US_UNITS, is_temperature, split_unit
 from structures.engine.measurements.estimates import Change, Estimate, change, mean_of, signed
 from structures.engine.measurements.reader import describe
 from structures.engine.measurements.records import Readings
@@ -120,6 +120,11 @@ def _in_same_terms(reference: Readings, readings: Readings) -> pd.DataFrame:
             its = split_unit(reference.titles[other])[1]
             if unit and its and unit.kind != its.kind:
                 raise Refused(f"The column “{title}” is in {unit.name}, but in {its.name} in the reference.")
+            if bool(unit) != bool(its) and (stated := unit or its) and stated.name in US_UNITS:
+                raise Refused(
+                    f"Of “{title}” and the reference's “{reference.titles[other]}”, only one has a unit. "
+                    f"Give the other its unit too, such as “({stated.name})”."
+                )
             columns[name] = (
                 reference.values[other] * (its.factor if its else 1) / (unit.factor if unit else 1)
             )

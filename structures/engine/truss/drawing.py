@@ -1,6 +1,7 @@
 """A plane truss in elevation, or a space truss in a parallel projection with z upward."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -86,7 +87,11 @@ def view(truss: Truss, title: str, series: list[Series], labels: Sequence[str] =
         named = [f"Member {name}: {label}" for name, label in zip(truss.member_ids, labels, strict=True)]
         series.append(Series("", x, y, "hover", "ink", labels=named))
     plane = truss.dimensions == 2
-    x_axis, y_axis = (f"{axis} ({truss.units.length})" if plane else "" for axis in "xy")
+    length = truss.units.length
+    if length == "in":  # Members are sized in inches, but a span is told in feet.
+        series = [replace(each, x=np.divide(each.x, 12), y=np.divide(each.y, 12)) for each in series]
+        length = "ft"
+    x_axis, y_axis = (f"{axis} ({length})" if plane else "" for axis in "xy")
     note = note if plane else f"A parallel projection, with z upward. {note}".strip()
     drawn = [each for each in series if np.size(each.x)]
     return Plot(title, drawn, x_axis, y_axis, note, to_scale=True, wide=True)

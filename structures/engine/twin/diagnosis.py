@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from scipy import special
 
-from structures.engine.measurements.columns import BARE_COLUMNS
+from structures.engine.quantities import BARE_COLUMNS
 from structures.engine.twin import observability, trees
 from structures.engine.twin.fitter import Fit, Fitter, nonnegative_fit
 from structures.engine.twin.labels import name_components

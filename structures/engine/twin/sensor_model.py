@@ -10,7 +10,7 @@ from scipy import stats
 
 from core.errors import Refused
 from structures.engine.girders.model import READINGS, GirderModel
-from structures.engine.measurements.columns import BARE_COLUMNS
+from structures.engine.quantities import BARE_COLUMNS
 from structures.engine.twin.options import Allowance
 from structures.engine.wording import join_names
 

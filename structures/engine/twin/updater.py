@@ -12,6 +12,7 @@ from core.dates import latest_today
 from core.errors import Refused
 from core.progress import Progress, silent
 from structures.engine.documents import Document
+from structures.engine.girders.model import READINGS
 from structures.engine.sheet import Outcome
 from structures.engine.twin import components, observability, sensor_model, storage
 from structures.engine.twin.diagnosis import Diagnoser
@@ -106,7 +107,7 @@ def _alike(twin: storage.Twin, state: list[float | None]) -> list[list[int]]:
 
 
 def simulate(stored: bytes, losses: dict[int, float], seed: int = 0) -> pd.DataFrame:
-    """Simulate one noisy set of readings: `load_case`, then a column for each sensor.
+    """Simulate one noisy set of readings: `load_case`, then a column for each sensor, with its unit.
 
     `losses` are fractions by component number, from 1. Any component may have one, varied or not.
     """
@@ -120,6 +121,11 @@ def simulate(stored: bytes, losses: dict[int, float], seed: int = 0) -> pd.DataF
     modelled = model.readings(twin.factors_with({number - 1: loss for number, loss in losses.items()}))
     values = np.full(modelled.shape, np.nan)
     values.flat[sensors.used] = np.random.default_rng(seed).normal(sensors.expected(modelled), sensors.noise)
-    table = pd.DataFrame(values.T, columns=[each.id for each in model.gauges])
-    table.insert(0, "load_case", [each.id for each in model.definition.load_cases], allow_duplicates=True)
+    table = pd.DataFrame(
+        {
+            READINGS[gauge.kind].label(gauge.id): READINGS[gauge.kind].convert(own)
+            for gauge, own in zip(model.gauges, values, strict=True)
+        }
+    )
+    table.insert(0, "load_case", [each.id for each in model.definition.load_cases])
     return table
