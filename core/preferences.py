@@ -52,7 +52,7 @@ def active() -> Preferences:
 def using_units(units: str) -> Iterator[None]:
     """Use 'us' or 'metric' units in the block, whatever the agency's are."""
     load = _load.get()
-    token = _load.set(lambda: replace(load(), units=units))
+    token = _load.set(cache(lambda: replace(load(), units=units)))
     try:
         yield
     finally:

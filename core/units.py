@@ -33,10 +33,17 @@ class Unit:
         is_rounder = _digits(typed) <= _digits(stored) or typed == round(typed, 3)
         return is_rounder and math.isclose(typed, value, rel_tol=1e-14)
 
+    def unrounded(self, stored: float) -> float:
+        """Return the value in this unit, without the last digits, which converting it has disturbed."""
+        return float(f"{stored / self.size:.13g}")
+
     def shown(self, stored: float) -> float:
         """Return the value in this unit: exactly as it was typed, if it was typed in this unit."""
-        value = stored / self.size
-        return float(f"{value:.13g}") if self.is_typed(stored) else round(value, self.decimals)
+        return self.unrounded(stored) if self.is_typed(stored) else round(stored / self.size, self.decimals)
+
+    def relabel(self, label: str) -> str:
+        """Return a label such as 'Length (m)' with this unit in place of its own."""
+        return f"{label.rpartition(' (')[0]} ({self.symbol})"
 
     def in_words(self, stored: float) -> str:
         return f"{self.shown(stored):,.15g} {self.symbol}"

@@ -243,5 +243,5 @@ def labeled(model: type[Treatment | Assumptions], name: str, value: Value) -> tu
     """Return a field's label and its value, in the agency's units and currency."""
     label = capfirst(str(cast(Field, model._meta.get_field(name)).verbose_name))
     if unit := model.quantities().get(name):
-        return f"{label.rpartition(' (')[0]} ({unit.symbol})", unit.shown(float(value))
+        return unit.relabel(label), unit.shown(float(value))
     return units.with_currency(label), value

@@ -55,7 +55,7 @@ class QuantitiesForm(forms.ModelForm):
         for name, unit in self.quantities().items():
             least, most = (each.limit_value for each in self.instance._meta.get_field(name).validators)
             old = self.fields[name]
-            label = f"{str(old.label).rpartition(' (')[0]} ({unit.symbol})"
+            label = unit.relabel(str(old.label))
             self.fields[name] = QuantityField(unit, least, most, label=label, help_text=old.help_text)
         for name in self.fields.keys() - self.quantities().keys():
             if label := str(self.fields[name].label or ""):

@@ -6,9 +6,9 @@ from datetime import date
 
 import pandas as pd
 
-from assets.letterhead import letterhead
 from assets.scale import CLASSES, COMPONENTS
 from core import units
+from core.models import AgencySettings
 from core.spreadsheets.writer import write_workbook
 from planning import wording
 from planning.models import Assumptions, Plan, Project, Treatment
@@ -154,7 +154,7 @@ def _later_projects(extract: Extract) -> dict[str, pd.DataFrame]:
 
 def _facts(extract: Extract) -> list[tuple[str, str | float]]:
     plan = extract.plan
-    made = [("Agency", letterhead().agency), ("Sources", sources(plan))]
+    made = [("Agency", AgencySettings.current().name), ("Sources", sources(plan))]
     facts: list[tuple[str, str | float]] = [(name, value) for name, value in made if value]
     if not extract.is_whole:
         return [("Plan", str(plan)), ("Bridges", extract.description), ("Years", plan.period), *facts]

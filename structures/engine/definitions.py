@@ -7,14 +7,14 @@ from pydantic import JsonValue
 
 from core import preferences
 from core.errors import Refused
-from structures.engine.documents import Document
+from structures.engine.documents import Document, folded
 from structures.engine.girders import definition as girders
 from structures.engine.girders import drawing as girder_drawing
 from structures.engine.girders.as_typed import as_typed
 from structures.engine.girders.model import GirderModel
 from structures.engine.girders.plausibility import check_dimensions
 from structures.engine.kinds import GIRDERS, TRUSS
-from structures.engine.sheet import Block
+from structures.engine.sheet import Block, Plot
 from structures.engine.truss import definition as trusses
 from structures.engine.truss import drawing as truss_drawing
 from structures.engine.truss import report_parts
@@ -22,7 +22,7 @@ from structures.engine.truss.model import Truss
 
 
 def kind_of(document: Document) -> str:
-    keys = {name.strip().casefold() for name in document}
+    keys = set(map(folded, document))
     if keys & {"nodes", "members"}:
         return TRUSS
     if keys & {"spans_m", "spans_ft", "elements", "section"}:
@@ -76,11 +76,13 @@ def as_text(document: Document) -> str:
     return "{\n" + ",\n".join(f"  {entry(name)}: {entry(value)}" for name, value in tidy.items()) + "\n}\n"
 
 
+def drawing(model: GirderModel | Truss) -> Plot:
+    if isinstance(model, Truss):
+        return replace(truss_drawing.drawing(model), note=model.definition.description)
+    return girder_drawing.drawing(model)
+
+
 def blocks(model: GirderModel | Truss) -> list[Block]:
     """Return the structure's drawing, followed by tables of what it is made of."""
-    if isinstance(model, Truss):
-        return [
-            replace(truss_drawing.drawing(model), note=model.definition.description),
-            *report_parts.inputs(model, {}),
-        ]
-    return [girder_drawing.drawing(model), *girder_drawing.tables(model)]
+    tables = report_parts.inputs(model, {}) if isinstance(model, Truss) else girder_drawing.tables(model)
+    return [drawing(model), *tables]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from functools import cache
 from types import NoneType, UnionType
-from typing import Annotated, Any, ClassVar, Literal, Self, Union, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Final, Literal, Self, Union, get_args, get_origin
 
 from pydantic import (
     BaseModel,
@@ -19,7 +19,7 @@ from pydantic import (
     model_validator,
 )
 from pydantic.fields import FieldInfo
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, PydanticCustomError
 
 from core import preferences, units
 from core.errors import Refused
@@ -29,6 +29,8 @@ from structures.engine.quantities import Quantity
 
 MAX_BYTES = 5_000_000
 ERRORS_SHOWN = 3
+TWO_UNITS: Final = "two_units"
+"""The type of the error that quotes a metric key and a US key as they were typed."""
 LIMIT_DIGITS = 5
 LIMITS = {"gt": "more than", "ge": "at least", "lt": "less than", "le": "at most"}
 
@@ -61,7 +63,7 @@ class StrictModel(BaseModel):
     @classmethod
     def units_of(cls, document: Document) -> str:
         """Return 'us' for a document that has US keys, and otherwise 'metric'."""
-        return "us" if cls.us_keys().keys() & map(_folded, document) else "metric"
+        return "us" if cls.us_keys().keys() & map(folded, document) else "metric"
 
     @model_validator(mode="before")
     @classmethod
@@ -69,15 +71,16 @@ class StrictModel(BaseModel):
         if not isinstance(given, dict):
             return given
         known = {name.casefold(): name for name in cls.model_fields}
-        require_distinct((known.get(_folded(key), key) for key in given), "key")
+        require_distinct((known.get(folded(key), key) for key in given), "key")
         values: Document = {}
         keys: dict[str, str] = {}
         for key, value in given.items():
-            name = known.get(_folded(key), key)
-            if (metric := cls.us_keys().get(_folded(key))) in known:
+            name = known.get(folded(key), key)
+            if (metric := cls.us_keys().get(folded(key))) in known:
                 name, value = metric, _to_metric(value, cls.QUANTITIES[metric].us)
             if name in values:
-                raise ValueError(f"the same value is given twice, in two units, as {keys[name]} and {key}")
+                words = "the same value is given twice, in two units, as {first} and {second}"
+                raise PydanticCustomError(TWO_UNITS, words, {"first": keys[name], "second": key})
             values[name], keys[name] = value, key
         return values
 
@@ -103,13 +106,13 @@ class StrictModel(BaseModel):
                     f"id {here['id']}" if isinstance(here, dict) and "id" in here else f"entry {step + 1}"
                 )
             elif isinstance(here, dict):
-                key, entries = str(step), {_folded(name): value for name, value in here.items()}
+                key, entries = str(step), {folded(name): value for name, value in here.items()}
                 if key in us_keys and key not in entries and (us_keys[key] in entries or units.is_us()):
                     key, unit = us_keys[key], cls.QUANTITIES[key].us
-                here = entries.get(_folded(key))
+                here = entries.get(folded(key))
                 place.append(key)
         words = error_words(fault, unit)
-        if units.is_us() and "given twice" not in words:
+        if units.is_us() and fault["type"] != TWO_UNITS:
             words = re.sub(r"\w+", lambda word: us_keys.get(word[0], word[0]), words)
         where = ", ".join(each[:60] for each in place)
         return f"In {where}: {words}." if where else f"{words[0].upper()}{words[1:]}."
@@ -129,7 +132,7 @@ class Options(StrictModel):
     @classmethod
     def from_document(cls, document: Document) -> Self:
         if cls.units_of(document) == "us":
-            given = {cls.us_keys().get(_folded(key), _folded(key)) for key in document}
+            given = {cls.us_keys().get(folded(key), folded(key)) for key in document}
             document = document | {
                 key: value for key, value in cls.US_DEFAULTS.items() if cls.us_keys()[key] not in given
             }
@@ -193,7 +196,8 @@ def error_words(fault: ErrorDetails, unit: Unit | None = None) -> str:
     return words or fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
 
 
-def _folded(key: object) -> str:
+def folded(key: object) -> str:
+    """Return a key as it is compared, in any letter case and with any spaces around it."""
     return str(key).strip().casefold()
 
 

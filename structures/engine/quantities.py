@@ -13,7 +13,9 @@ INCH = 0.0254
 """In meters."""
 POUND = 0.45359237
 """In kilograms."""
-KIP = 9.80665 * POUND
+GRAVITY = 9.80665
+"""Standard gravity, in m/s²."""
+KIP = GRAVITY * POUND
 """In kilonewtons."""
 KSI = KIP / INCH**2 / 1000
 """In megapascals."""
@@ -67,7 +69,7 @@ class Quantity:
     def typed(self, value: float) -> str:
         """Return the number of an input: exactly as it was typed, if it was typed in this unit."""
         if self.unit.is_typed(value):
-            return f"{self.unit.shown(value):,.15g}"
+            return f"{self.unit.unrounded(value):,.15g}"
         return self.number(value, CONVERTED_DIGITS)
 
     def typed_text(self, value: float) -> str:

@@ -61,7 +61,7 @@ def on_structure(request: UserRequest, pk: int, name: str) -> HttpResponse:
     if name not in METHODS or METHODS[name].structure != structure.kind:
         raise Http404
     model, fields = definitions.model_of(structure.definition), METHODS[name].options_model.model_fields
-    context: Document = {"blocks": [as_stored(definitions.blocks(model)[0])]}
+    context: Document = {"blocks": [as_stored(definitions.drawing(model))]}
     initial = None
     if isinstance(model, GirderModel) and name == "twin":
         pieces = min(max([*keys(request.POST, "pieces"), 0]) or fields["pieces"].default, MAX_PIECES)

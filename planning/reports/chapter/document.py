@@ -16,7 +16,7 @@ from planning.charts import condition as condition_chart
 from planning.engine.problem import Problem
 from planning.engine.solving import solve
 from planning.engine.spending import spending
-from planning.federal import FederalMeasure
+from planning.federal import FederalMeasure, federal_measure
 from planning.inputs.problem import Setup
 from planning.models import Plan
 from planning.reports import federal, sections
@@ -35,10 +35,8 @@ STRATEGIES = {
 def chapter(extract: Extract, setup: Setup, progress: Progress) -> Document:
     """`extract` is the whole plan, and `setup` its problem."""
     plan = extract.plan
-    summaries, measure = (
-        federal.in_agencies_of(plan, extract.visible),
-        federal.measure_of(plan, extract.visible),
-    )
+    summaries = federal.in_agencies_of(plan, extract.visible)
+    measure = federal_measure(summaries, plan, plan.run)
     scope = f"The plan covers {plan.result['bridges']:,} bridges ({plan.result['scope']})."
     limit = " This chapter holds only the bridges within its author's limit." if extract.visible.scope else ""
     blocks: list[Block] = [

@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
+from pydantic import JsonValue
 
 from core.units import Unit
 from structures.engine.documents import Document
 from structures.engine.girders.definition import GirderPart
-
-DIGITS = 13
-"""Few enough that a conversion to metric units and back leaves no trace."""
 
 
 def as_typed(document: Document) -> Document:
@@ -38,13 +36,7 @@ def _in_us_units(part: Document) -> Document:
         elif isinstance(value, list) and value and isinstance(value[0], dict):
             converted[key] = list(map(_in_us_units, value))
         elif quantity and not _is_typed_in_metric(np.ravel(value).tolist(), quantity.us):
-            is_list = isinstance(value, list)
-            us = (
-                [_converted(each, quantity.us) for each in value]
-                if is_list
-                else _converted(value, quantity.us)
-            )
-            converted[quantity.us_key(key)] = us
+            converted[quantity.us_key(key)] = _converted(value, quantity.us)
         else:
             converted[key] = value
     return converted
@@ -54,6 +46,8 @@ def _is_typed_in_metric(values: list[float], us: Unit) -> bool:
     return all(map(Unit("metric").is_typed, values)) and not all(map(us.is_typed, values))
 
 
-def _converted(stored: float, unit: Unit) -> float:
-    value = float(f"{stored / unit.size:.{DIGITS}g}")
+def _converted(stored: float | list[float], unit: Unit) -> JsonValue:
+    if isinstance(stored, list):
+        return [_converted(each, unit) for each in stored]
+    value = unit.unrounded(stored)
     return int(value) if value.is_integer() else value

@@ -7,9 +7,8 @@ from typing import NamedTuple
 from core.errors import Refused
 from core.spreadsheets.reader import key
 from core.units import FOOT
-from structures.engine.quantities import INCH, KIP, KSI
+from structures.engine.quantities import GRAVITY, INCH, KIP, KSI
 
-GRAVITY = 9.80665
 SECONDS = {"s": 1, "sec": 1, "secs": 1, "seconds": 1, "ms": 1e-3, "us": 1e-6, "μs": 1e-6, "ns": 1e-9}
 SECONDS |= {"min": 60, "minutes": 60, "h": 3600, "hours": 3600, "days": 86400}
 METRES = {

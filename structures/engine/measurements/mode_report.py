@@ -81,9 +81,8 @@ Curve = tuple[Series, np.ndarray]
 
 def _curve(name: str, at: Modes, shape: np.ndarray, style: Style, tone: Tone) -> Curve:
     every = 1 + len(shape) // POINTS_DRAWN
-    return Series(name, LENGTH.convert(at.positions[::every]), shape[::every], style, tone), at.girders[
-        ::every
-    ]
+    positions = LENGTH.convert(at.positions[::every])
+    return Series(name, positions, shape[::every], style, tone), at.girders[::every]
 
 
 def _end_to_end(curves: list[Curve]) -> list[Series]:

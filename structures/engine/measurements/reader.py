@@ -159,7 +159,7 @@ def _mode_rows(grid: MeasurementTable) -> pd.DataFrame:
 
 def _modes(grid: MeasurementTable) -> list[Modes]:
     rows = _mode_rows(grid)
-    unit = position_unit(grid.titles[grid.one("position_m")])
+    stated_unit = position_unit(grid.titles[grid.one("position_m")])
     point_codes = rows.groupby(["girder", "position"]).ngroup().to_numpy()
     codes = _ranks(rows["measurement"]), _ranks(rows["mode"]), point_codes
     firsts = [rows.iloc[np.unique(each, return_index=True)[1]] for each in codes]
@@ -178,9 +178,9 @@ def _modes(grid: MeasurementTable) -> list[Modes]:
         gap = np.setdiff1d(np.arange(len(rows) + 1), flat)[0]
         measurement, mode, point = map(int, np.unravel_index(gap, size))
         girder, position = firsts[2][["girder", "position"]].iloc[point]
-        where = f"{position / METRES[unit or 'm']:g} {unit or 'm'}" + (
-            f" on girder {girder:g}" if grid.one("girder") else ""
-        )
+        unit = stated_unit or "m"
+        on_girder = f" on girder {girder:g}" if grid.one("girder") else ""
+        where = f"{position / METRES[unit]:g} {unit}{on_girder}"
         raise Refused(
             f"{named(measurement, mode)} has no amplitude at {where}. "
             "Every mode needs the same points, and every measurement the same modes."
@@ -192,7 +192,14 @@ def _modes(grid: MeasurementTable) -> list[Modes]:
     positions, girders = firsts[2]["position"].to_numpy(copy=True), firsts[2]["girder"].to_numpy(copy=True)
     orders = frequencies[:, :, 0].argsort(axis=1, kind="stable")
     return [
-        Modes(frequencies[index, order, 0], positions, girders, shapes[index, order], time[:10], bool(unit))
+        Modes(
+            frequencies[index, order, 0],
+            positions,
+            girders,
+            shapes[index, order],
+            time[:10],
+            bool(stated_unit),
+        )
         for index, (order, time) in enumerate(zip(orders, firsts[0]["date"], strict=True))
     ]
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
-from structures.engine.documents import Id, Lowercase, StrictModel, Text, require_distinct
+from structures.engine.documents import Id, Lowercase, StrictModel, Text, folded, require_distinct
 
 FORMAT = "spankeep-truss/1"
 MAX_NODES = 1000
@@ -158,7 +158,7 @@ class TrussDefinition(StrictModel):
     def _without_expected(cls, given: JsonValue) -> JsonValue:
         if not isinstance(given, dict):
             return given
-        return {key: value for key, value in given.items() if str(key).strip().casefold() != "expected"}
+        return {key: value for key, value in given.items() if folded(key) != "expected"}
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:
