@@ -181,6 +181,10 @@ def test_a_phone_east_of_the_server_keeps_its_findings_and_its_draft_with_no_con
     log_in(page, "inspector")
     page.get_by_role("button", name="Inspect").first.click()
     expect(page.get_by_text("Ready to work offline.")).to_be_visible()
+    # A forced reload passes the worker by, as a page does that is on its way while the worker starts.
+    with page.expect_navigation():
+        page.context.new_cdp_session(page).send("Page.reload", {"ignoreCache": True})
+    expect(page.get_by_text("Ready to work offline.")).to_be_visible(timeout=30_000)
     deck = page.get_by_role("group", name="12 Concrete deck", exact=True)
     for box in deck.get_by_role("spinbutton").all():
         box.fill("1234567.89")

@@ -15,6 +15,8 @@ const root = document.getElementById("editor");
 const fresh = JSON.parse(document.getElementById("draft")?.textContent ?? "null");
 if (page.owner) device.confirmUser(page.owner);
 if (page.worker) navigator.serviceWorker?.register(page.worker, { scope: "/" }).catch(() => null);
+// A page that was on its way while the worker started is not yet the worker's, and has to ask.
+navigator.serviceWorker?.ready.then(({ active }) => navigator.serviceWorker.controller || active.postMessage("claim"));
 const owner = device.user();
 const outbox = new Outbox(owner);
 const bridge = owner && lastBridge(owner);

@@ -17,6 +17,8 @@ self.addEventListener("activate", (event) => {
   event.waitUntil(removed.then(() => self.clients.claim()));
 });
 
+self.addEventListener("message", (event) => event.data === "claim" && event.waitUntil(self.clients.claim()));
+
 let failedAt = 0;
 
 // The server's answer, or else what is kept. With `hurry`, a signal too weak to answer counts as none.
